@@ -1,0 +1,20 @@
+find_package(ONNX REQUIRED)
+
+tenon_library(tenon_tensor tensor)
+
+tenon_library(tenon_graph graph)
+target_link_libraries(tenon_graph PUBLIC tenon_tensor)
+
+tenon_library(tenon_operators operators)
+target_link_libraries(tenon_operators PUBLIC tenon_graph)
+
+tenon_library(tenon_interpreter interpreter)
+target_link_libraries(tenon_interpreter PUBLIC tenon_graph)
+
+tenon_library(tenon_onnx onnx)
+target_link_libraries(tenon_onnx
+  PUBLIC tenon_graph
+  PRIVATE tenon_operators tenon_interpreter ONNX::onnx protobuf::libprotobuf)
+
+tenon_library(tenon_runtime runtime)
+target_link_libraries(tenon_runtime PUBLIC tenon_graph PRIVATE tenon_alloc TBB::tbb)

@@ -1,0 +1,13 @@
+find_package(LLVM 22.1 REQUIRED CONFIG)
+find_package(dnnl REQUIRED CONFIG)
+
+# Static archives with hidden symbols, so that a host with its own LLVM keeps working.
+llvm_map_components_to_libnames(llvm_libraries orcjit native scalaropts passes)
+add_library(tenon_llvm INTERFACE)
+target_include_directories(tenon_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
+target_link_libraries(tenon_llvm INTERFACE ${llvm_libraries})
+target_link_options(tenon_llvm INTERFACE LINKER:--exclude-libs,ALL)
+
+# Object code from LLVM IR, and the IR of scalar operations.
+tenon_library(tenon_machine machine)
+target_link_libraries(tenon_machine PUBLIC tenon_tensor PRIVATE tenon_llvm)

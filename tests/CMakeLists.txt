@@ -1,0 +1,26 @@
+find_package(Catch2 3 REQUIRED)
+
+# tenon_tests(FOLDER LIBRARY...) makes one test program of the sources in FOLDER.
+function(tenon_tests folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  if(NOT sources) # SCAFFOLD
+    return() # SCAFFOLD
+  endif() # SCAFFOLD
+  string(REPLACE / _ name test_${folder})
+  add_executable(${name} ${sources})
+  tenon_configure(${name})
+  target_link_libraries(${name} PRIVATE ${ARGN} Catch2::Catch2WithMain)
+  add_test(NAME ${folder} COMMAND ${name} --rng-seed 1)
+endfunction()
+
+tenon_library(tenon_test_support support)
+target_link_libraries(tenon_test_support PUBLIC tenon_operators tenon_interpreter Catch2::Catch2)
+
+tenon_tests(alloc tenon_alloc)
+tenon_tests(engine/tensor tenon_tensor)
+tenon_tests(engine/graph tenon_graph)
+tenon_tests(engine/interpreter tenon_interpreter tenon_test_support)
+tenon_tests(engine/operators tenon_operators tenon_test_support)
+tenon_tests(engine/onnx tenon_onnx tenon_test_support)
+tenon_tests(passes tenon_passes tenon_test_support)
+tenon_tests(jit/machine tenon_machine tenon_llvm)
