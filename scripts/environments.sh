@@ -1,0 +1,70 @@
+# Sourced by ./dev, from the root of the checkout: sets up what lives under .toolchain/.
+
+toolchain=$PWD/.toolchain/env
+bench_python=$PWD/.toolchain/python/bin/python
+
+# make_once FOLDER COMMAND INPUT...
+# Runs `COMMAND FOLDER` afresh, unless it has already succeeded here with the same INPUT files. The
+# stamp is written last, so an interrupted try is redone. It covers the folder's path, because
+# environments stop working when they are moved.
+make_once() {
+  local folder=$1 command=$2 stamp
+  stamp=$(echo "$folder" && sha256sum "${@:3}")
+  mkdir -p "$(dirname "$folder")"
+  (
+    flock 9
+    [[ -d $folder && -f $folder.stamp && $(<"$folder.stamp") == "$stamp" ]] && exit
+    echo "Setting up ${folder#"$PWD"/}" >&2
+    rm -rf "$folder.stamp" "$folder"
+    "$command" "$folder" >&2 9>&-
+    echo "$stamp" >"$folder.stamp"
+  ) 9>"$folder.lock"
+}
+
+install_with_python() {
+  local installer=$PWD/.toolchain/installer python=python3
+  rm -rf "$installer"
+  # Debian ships ensurepip and pip as separate packages. Either one will do.
+  if python3 -c 'import ensurepip' 2>/dev/null; then
+    python3 -m venv "$installer"
+    python=$installer/bin/python
+  elif ! python3 -c 'import pip' 2>/dev/null; then
+    echo "dev: set-up needs micromamba, mamba, conda, or Python 3.10+ with venv or pip." \
+      "On Debian or Ubuntu: sudo apt install python3-venv"
+    exit 2
+  fi
+  "$python" -m pip install --quiet --target "$installer/packages" py-rattler==0.30.0 pyyaml==6.0.5
+  PYTHONPATH=$installer/packages "$python" scripts/install_environment.py environment.yml "$1"
+  rm -rf "$installer"
+}
+
+install_toolchain() {
+  # Packaged files keep their old dates, so Ninja would not notice that they changed.
+  rm -rf build/release build/debug
+  local installer
+  for installer in micromamba mamba conda; do
+    if command -v "$installer" >/dev/null; then
+      CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true \
+        "$installer" env create --quiet --prefix "$1" --file environment.yml
+      return
+    fi
+  done
+  install_with_python "$1"
+}
+
+install_bench_python() {
+  "$toolchain/bin/python" -m venv "$1"
+  "$1/bin/python" -m pip install --requirement bench/requirements.txt
+}
+
+# Installs the toolchain if need be, and points CMake at it.
+use_toolchain() {
+  make_once "$toolchain" install_toolchain environment.yml
+  export PATH=$toolchain/bin:$PATH CMAKE_PREFIX_PATH=$toolchain
+  export CC=x86_64-conda-linux-gnu-gcc CXX=x86_64-conda-linux-gnu-g++
+}
+
+# Makes $bench_python usable. Needs use_toolchain first.
+use_bench_python() {
+  make_once "$PWD/.toolchain/python" install_bench_python bench/requirements.txt
+}
