@@ -25,7 +25,7 @@ struct Plan {
 ///
 /// The result depends on the arguments alone. It is a heuristic, quick enough to run whenever a new
 /// shape is bound: best fit by decreasing size, then a few other orders if that misses
-/// `lower_bound`. Time and memory grow with the number of pairs of requests that are live together.
+/// `lower_bound`. Time grows with the number of requests, and with how many are live together.
 ///
 /// Throws std::overflow_error if the arena's size does not fit in 63 bits, and
 /// std::invalid_argument for a negative size, a lifetime that begins below 0 or after its end, or
