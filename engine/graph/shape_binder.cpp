@@ -1,0 +1,114 @@
+#include <tenon/shape_binder.hpp>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+namespace tenon {
+
+void ShapeBinder::bind_inputs(std::span<const primitive::Input> inputs,
+                              std::span<const TensorView> tensors) {
+  for (const auto& [input, tensor] : std::views::zip(inputs, tensors)) {
+    if (tensor.extents().size() != input.type.shape.size()) continue;  // Reported below.
+    for (const auto& [axis, dim] : std::views::enumerate(input.type.shape)) {
+      if (dim.as_symbol() && !values_.contains(*dim.as_symbol())) {
+        bind(dim, tensor.extents()[axis], fmt::format("axis {} of input '{}'", axis, input.name));
+      }
+    }
+  }
+  for (const auto& [input, tensor] : std::views::zip(inputs, tensors)) {
+    check(fmt::format("input '{}'", input.name), input.type, tensor);
+  }
+}
+
+void ShapeBinder::bind_result(const std::string& source, const TensorType& type,
+                              const TensorView& tensor, std::span<const std::string> symbols) {
+  for (const auto& [dim, extent] : std::views::zip(type.shape, tensor.extents())) {
+    if (dim.as_symbol() && std::ranges::contains(symbols, *dim.as_symbol())) {
+      bind(dim, extent, source);
+    }
+  }
+  check(source, type, tensor);
+}
+
+void ShapeBinder::bind(const Dim& symbol, std::int64_t value, const std::string& source) {
+  const auto [low, high] = symbol.range();
+  if (value < low || value > high) {
+    throw InputError(
+        fmt::format("{} gives the size {}, which is outside {} to {}", source, value, low, high));
+  }
+  values_[*symbol.as_symbol()] = value;
+  sources_[*symbol.as_symbol()] = source;
+}
+
+void ShapeBinder::check(std::span<const Requirement> requirements) const {
+  const auto is_known = [&](const Dim& dim) {
+    bool known = true;
+    dim.for_each_atom([&](const Dim::Atom& atom) {
+      known = known && (atom.kind != Dim::Atom::Kind::symbol || values_.contains(atom.name));
+    });
+    return known;
+  };
+  for (const auto& [left, relation, right, context] : requirements) {
+    if (!is_known(left) || !is_known(right)) continue;
+    const bool equal = relation == Requirement::Relation::equal;
+    const std::int64_t a = left.evaluate(values_);
+    const std::int64_t b = right.evaluate(values_);
+    if (equal ? a != b : a > b) {
+      throw InputError(fmt::format("{}, but {} is {} {}{}", context, a, equal ? "not" : "more than",
+                                   b, explain(std::array{left, right})));
+    }
+  }
+}
+
+void ShapeBinder::check(const std::string& source, const TensorType& type,
+                        const TensorView& tensor) const {
+  const auto fits = [&](const Dim& dim, std::int64_t extent) {
+    return dim.evaluate(values_) == extent;
+  };
+  const bool same_rank = type.shape.size() == tensor.extents().size();
+  const bool same_shape = same_rank && std::ranges::equal(type.shape, tensor.extents(), fits);
+  if (same_shape && type.element == tensor.type()) return;
+  throw InputError(fmt::format("{} must be {}, but is {}{}", source, type,
+                               describe(tensor.type(), tensor.extents()),
+                               same_rank && !same_shape ? explain(type.shape) : ""));
+}
+
+std::string ShapeBinder::explain(std::span<const Dim> dims) const {
+  std::set<std::string> facts;
+  for (const Dim& dim : dims) {
+    for (const std::string& symbol : dim.symbols()) {
+      if (!values_.contains(symbol)) continue;
+      facts.insert(
+          fmt::format("{} is {}, from {}", symbol, values_.at(symbol), sources_.at(symbol)));
+    }
+  }
+  return facts.empty() ? "" : fmt::format(" ({})", fmt::join(facts, "; "));
+}
+
+std::vector<primitive::Input> input_declarations(const Graph& graph) {
+  std::vector<primitive::Input> inputs;
+  for (const Value input : graph.inputs()) inputs.push_back(*input.node().as<primitive::Input>());
+  return inputs;
+}
+
+std::vector<Tensor> arrange_inputs(std::span<const primitive::Input> inputs, const Tensors& given) {
+  const auto names = inputs | std::views::transform(&primitive::Input::name);
+  for (const auto& [name, tensor] : given) {
+    if (!std::ranges::contains(names, name)) {
+      throw InputError(fmt::format("there is no input '{}'; the inputs are {}", name, names));
+    }
+  }
+  std::vector<Tensor> tensors;
+  for (const primitive::Input& input : inputs) {
+    const auto found = given.find(input.name);
+    if (found == given.end() && !input.default_value) {
+      throw InputError(fmt::format("input '{}' ({}) was not given", input.name, input.type));
+    }
+    tensors.push_back(found != given.end() ? found->second : *input.default_value);
+  }
+  return tensors;
+}
+
+}  // namespace tenon

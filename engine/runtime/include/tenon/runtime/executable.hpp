@@ -1,0 +1,121 @@
+// What the compiler hands to the runtime: plain data, and the code that was linked for it.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include <tenon/graph.hpp>
+#include <tenon/program.hpp>
+
+namespace tenon::runtime {
+
+struct Block;
+
+/// Memory that steps read and write.
+struct Buffer {
+  enum class Home : std::uint8_t {
+    input,     ///< The caller's.
+    output,    ///< The caller's if bound, and otherwise the Context's.
+    constant,  ///< The Program's.
+    arena,     ///< Planned, and reused once it is dead.
+    held,      ///< Provided by the host call, branch or loop that writes it.
+  };
+
+  Home home = Home::arena;
+  TensorType type;  ///< Gives the size. Only generated code knows the layout of an arena buffer.
+  Tensor constant;
+
+  Dim bytes() const { return product(type.shape) * size_of(type.element); }
+};
+
+/// Runs the tasks from `begin` up to `end`. `buffers` holds the step's reads, then its writes.
+/// Returns 0, or one more than the number of a fault.
+using KernelFunction = std::int32_t (*)(std::byte* const* buffers, const std::int64_t* parameters,
+                                        std::int64_t begin, std::int64_t end, std::byte* scratch);
+
+struct KernelCall {
+  int function = 0;
+  std::vector<Dim> parameters;
+  Dim tasks;
+  Dim cycles;                       ///< A rough estimate, which decides whether to use threads.
+  Dim scratch_bytes;                ///< For each thread.
+  std::vector<std::string> faults;  ///< The messages of the errors that it can report.
+};
+
+/// A matrix product or convolution in f32 for a library. It reads two buffers and writes one.
+struct LibraryCall {
+  struct Operand {
+    Shape shape;
+    Shape strides;  ///< In elements, as is the offset.
+    Dim offset;
+  };
+
+  std::optional<primitive::Conv> convolution;
+  Operand source;
+  Operand weights;
+  Operand destination;
+  /// The library's own description of constant weights that it has reordered; otherwise empty.
+  std::vector<std::uint8_t> weights_layout;
+};
+
+/// The primitives that keep their meaning at run time. Their buffers are dense and row-major.
+struct Branch {
+  std::shared_ptr<const Block> then_block;
+  std::shared_ptr<const Block> else_block;
+};
+struct Repeat {
+  std::shared_ptr<const Block> body;
+  int carried_count = 0;
+  Dim iterations;
+};
+
+struct Step {
+  std::variant<KernelCall, LibraryCall, primitive::HostCall, primitive::Measure, Branch, Repeat>
+      action;
+  std::vector<int> reads;
+  std::vector<int> writes;
+  /// Pairs of a write and a read of equal size that may share their memory.
+  std::vector<std::pair<int, int>> overwrites;
+  std::vector<std::string> binds;  ///< The symbols that get their values here.
+  StepDescription description;
+};
+
+/// The steps of one graph or region.
+struct Block {
+  std::vector<primitive::Input> inputs;
+  std::vector<OutputDeclaration> outputs;
+  std::vector<Requirement> requirements;
+  /// The first are the inputs', in order, and then come the outputs'.
+  std::vector<Buffer> buffers;
+  std::vector<Step> steps;
+};
+
+struct Executable {
+  Block main;
+  int threads = 1;
+  std::vector<std::string> objects;         ///< Object files.
+  std::vector<std::string> function_names;  ///< By KernelCall::function.
+};
+
+/// A library call made ready for one set of sizes. It runs on the TBB arena of its caller.
+class LibraryRoutine {
+ public:
+  virtual ~LibraryRoutine() = default;
+  virtual std::int64_t scratch_bytes() const = 0;
+  virtual void run(std::byte* const* buffers, std::byte* scratch) = 0;
+};
+
+/// The addresses that an Executable has in this process.
+struct Linkage {
+  std::vector<KernelFunction> functions;
+  std::shared_ptr<void> code_owner;
+  std::unique_ptr<LibraryRoutine> (*prepare_library_call)(const LibraryCall&, const Bindings&,
+                                                          int threads) = nullptr;
+};
+
+}  // namespace tenon::runtime

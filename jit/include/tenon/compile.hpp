@@ -1,0 +1,49 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include <tenon/graph.hpp>
+#include <tenon/instruction_set.hpp>
+#include <tenon/passes.hpp>
+#include <tenon/program.hpp>
+
+namespace tenon {
+
+/// Who runs matrix products and convolutions.
+enum class Kernels : std::uint8_t {
+  automatic,  ///< Whichever suits each.
+  llvm,       ///< Generated code, always.
+  onednn,     ///< oneDNN, for all that it can compute exactly as the graph says.
+};
+
+struct CompileOptions {
+  /// The most threads that a run uses, the caller's included. 0 means the process's cores.
+  int threads = 0;
+  Kernels kernels = Kernels::automatic;
+  /// Caps generated code. oneDNN reads its own cap from ONEDNN_MAX_CPU_ISA.
+  InstructionSet instruction_set = InstructionSet::native;
+  PassOptions passes;
+};
+
+/// What compiling did, and how long it took.
+struct CompileReport {
+  struct Phase {
+    std::string name;
+    std::chrono::duration<double> time{};
+  };
+
+  std::vector<PassReport> passes;
+  std::vector<Phase> phases;
+  /// The number of functions generated. Steps that do the same work share one.
+  int distinct_kernels = 0;
+};
+
+/// Optimises the graph and generates its code. The program runs on any shapes that the graph's
+/// symbols allow without compiling again, and does not need the graph afterwards.
+Program compile(const Graph& graph, const CompileOptions& options = {},
+                CompileReport* report = nullptr);
+
+}  // namespace tenon

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <tenon/graph.hpp>
+
+namespace tenon {
+
+/// A rewrite that keeps a graph's inputs, outputs and values.
+struct Pass {
+  std::string name;
+  std::function<Graph(const Graph&)> run;
+};
+
+struct PassOptions {
+  /// The names of passes to skip. An unknown name is an InputError.
+  std::vector<std::string> disabled;
+  /// Called with each pass's name and result.
+  std::function<void(const std::string&, const Graph&)> dump;
+};
+
+/// What one pass did. The counts take in nested regions.
+struct PassReport {
+  std::string name;
+  std::int64_t nodes_before = 0;
+  std::int64_t nodes_after = 0;
+  std::int64_t constant_bytes_before = 0;
+  std::int64_t constant_bytes_after = 0;
+  std::chrono::duration<double> time{};
+};
+
+struct PassResult {
+  Graph graph;
+  std::vector<PassReport> reports;
+};
+
+/// Runs `passes` in order on the graph and its regions. It verifies the graph first, and again
+/// after each pass; the error for a broken result names the pass.
+PassResult run_passes(const Graph& graph, std::span<const Pass> passes,
+                      const PassOptions& options = {});
+
+/// The passes that `compile` runs, in order.
+std::vector<Pass> default_passes();
+
+}  // namespace tenon
