@@ -3,7 +3,6 @@
 name: tenon
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   # Building
   - gxx_linux-64=15.3.0

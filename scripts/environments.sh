@@ -44,7 +44,8 @@ install_toolchain() {
   local installer
   for installer in micromamba mamba conda; do
     if command -v "$installer" >/dev/null; then
-      CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true \
+      # Keeps out conda's "defaults" channel, whose builds do not mix with conda-forge's.
+      CONDA_DEFAULT_CHANNELS=conda-forge CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true \
         "$installer" env create --quiet --prefix "$1" --file environment.yml
       return
     fi

@@ -10,11 +10,11 @@ import yaml
 
 async def install(environment_file: Path, prefix: Path) -> None:
     environment = yaml.safe_load(environment_file.read_text())
-    # "nodefaults" is an instruction to conda, not a channel.
-    channels = [channel for channel in environment["channels"] if channel != "nodefaults"]
     # Given plain strings, the solver would refuse conda's NAME=VERSION=BUILD form.
     specs = [rattler.MatchSpec(text, strict=False) for text in environment["dependencies"]]
-    records = await rattler.solve(channels, specs, virtual_packages=rattler.VirtualPackage.detect())
+    records = await rattler.solve(
+        environment["channels"], specs, virtual_packages=rattler.VirtualPackage.detect()
+    )
     await rattler.install(records, prefix)
 
 
