@@ -131,9 +131,9 @@ Dim::Dim(Atom atom) {
   *this = Dim(Term{1, {std::make_shared<const Atom>(std::move(atom))}});
 }
 
-Dim::Dim(Term term) {
+Dim::Dim(const Term& term) {
   if (term.coefficient == 0) return;
-  terms_ = std::make_shared<const std::vector<Term>>(1, std::move(term));
+  terms_ = std::make_shared<const std::vector<Term>>(1, term);
 }
 
 Dim::Dim(std::int64_t constant, std::vector<Term> terms) : constant_(constant) {

@@ -45,7 +45,7 @@ class Dim {
   Dim(const char* name) : Dim(std::string(name)) {}
   Dim(std::string name);
   explicit Dim(Atom atom);
-  explicit Dim(Term term);
+  explicit Dim(const Term& term);
 
   /// A symbol that is known to lie between `low` and `high`, inclusive.
   static Dim symbol(std::string name, std::int64_t low, Dim high);

@@ -211,7 +211,7 @@ struct Loop {
 
 using HostFunction = std::function<std::vector<Tensor>(std::span<const Tensor>)>;
 
-/// Calls C++ code. It must not write to its operands, nor keep them or return their memory.
+/// Calls C++ code, which must neither write to its operands nor keep them.
 struct HostCall {
   static constexpr std::string_view label = "host_call";
   std::string name;

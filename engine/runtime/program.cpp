@@ -1,0 +1,89 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include <tenon/program.hpp>
+
+#include "loaded_program.hpp"
+
+namespace tenon {
+
+using namespace runtime;
+
+namespace {
+
+void for_each_block(const Block& block, const std::function<void(const Block&)>& visitor) {
+  visitor(block);
+  for (const Step& step : block.steps) {
+    if (const auto* repeat = std::get_if<Repeat>(&step.action)) {
+      for_each_block(*repeat->body, visitor);
+    } else if (const auto* branch = std::get_if<Branch>(&step.action)) {
+      for_each_block(*branch->then_block, visitor);
+      for_each_block(*branch->else_block, visitor);
+    }
+  }
+}
+
+}  // namespace
+
+LoadedProgram::LoadedProgram(Executable compiled, Linkage linked)
+    : executable(std::move(compiled)), linkage(std::move(linked)), threads(executable.threads) {
+  for_each_block(executable.main, [&](const Block& block) { layouts[&block] = lay_out(block); });
+}
+
+Program::Program(Executable executable, Linkage linkage)
+    : loaded_(std::make_shared<LoadedProgram>(std::move(executable), std::move(linkage))) {}
+
+std::span<const primitive::Input> Program::inputs() const {
+  return loaded_->executable.main.inputs;
+}
+
+std::span<const OutputDeclaration> Program::outputs() const {
+  return loaded_->executable.main.outputs;
+}
+
+int Program::threads() const {
+  return loaded_->executable.threads;
+}
+
+std::vector<StepDescription> Program::steps() const {
+  return loaded_->executable.main.steps | std::views::transform(&Step::description) |
+         std::ranges::to<std::vector>();
+}
+
+std::int64_t Program::constant_bytes() const {
+  std::int64_t bytes = 0;
+  for_each_block(loaded_->executable.main, [&](const Block& block) {
+    for (const Buffer& buffer : block.buffers) bytes += buffer.constant.byte_size();
+  });
+  return bytes;
+}
+
+MemoryDescription Program::memory(const Bindings& sizes) const {
+  const Block& block = loaded_->executable.main;
+  for (const primitive::Input& input : block.inputs) {
+    for (const Dim& dim : input.type.shape) {
+      if (dim.as_symbol() && !sizes.contains(*dim.as_symbol())) {
+        throw InputError(fmt::format("the size of '{}' is needed to plan the memory", dim));
+      }
+    }
+  }
+  const Layout& layout = loaded_->layouts.at(&block);
+  const Segment& segment = layout.segments.front();
+  const std::vector<alloc::Request> needs = requests(layout, segment, sizes);
+  MemoryDescription memory{.arena_bytes = plan_arena(needs).bytes,
+                           .lower_bound_bytes = alloc::lower_bound(needs)};
+  for (const auto& [slot, need] : std::views::zip(segment.slots, needs)) {
+    memory.unplanned_bytes +=
+        std::ssize(layout.slots[slot].buffers) * alloc::lower_bound({&need, 1});
+  }
+  for (const Step& step : block.steps | std::views::take(segment.end_step)) {
+    if (const auto* kernel = std::get_if<KernelCall>(&step.action)) {
+      memory.scratch_bytes =
+          std::max(memory.scratch_bytes, scratch_stride(*kernel, sizes) * threads());
+    }
+  }
+  return memory;
+}
+
+}  // namespace tenon
