@@ -1,0 +1,39 @@
+// What the library's formulas share.
+#pragma once
+
+#include <fmt/format.h>
+
+#include <map>
+#include <string>
+#include <utility>
+
+#include <tenon/operators/shapes.hpp>
+
+namespace tenon {
+
+template <class... Arguments>
+void expect(bool condition, fmt::format_string<Arguments...> complaint, Arguments&&... arguments) {
+  if (!condition) throw GraphError(fmt::format(complaint, std::forward<Arguments>(arguments)...));
+}
+
+/// Appends a node with one result to the graph of its first operand.
+Value emit(Primitive primitive, std::vector<Value> operands);
+
+/// Notes what the current node assumes of two sizes, and why.
+void require(Graph& graph, const Dim& left, Requirement::Relation relation, const Dim& right,
+             std::string_view why);
+
+/// Notes that `result` stands for an ONNX operator, and returns it. Empty operands are left out.
+Value recorded(Value result, std::string name, std::vector<Value> operands,
+               std::map<std::string, Tensor> attributes = {});
+
+/// `axes` counted from the start, in rising order. Throws GraphError if one repeats.
+Axes resolve_axes(Axes axes, int rank);
+
+/// Reshapes a vector so that it broadcasts along `axis` of a tensor of `rank`.
+Value along_axis(Value vector, int axis, int rank);
+
+/// Reshapes a vector so that it broadcasts along the channels of `x`, whose number it must match.
+Value along_channels(Value vector, Value x);
+
+}  // namespace tenon

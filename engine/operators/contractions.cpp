@@ -1,0 +1,130 @@
+#include <tenon/operators/contractions.hpp>
+
+#include <tenon/operators/movement.hpp>
+#include <tenon/operators/reductions.hpp>
+
+#include "building.hpp"
+
+namespace tenon {
+namespace {
+
+/// The batch and the channels come before the spatial axes.
+constexpr int leading_axes = 2;
+
+/// `list`, or `fallback` for each spatial axis of `x` if it is empty.
+template <class T>
+std::vector<T> for_spatial_axes(Value x, std::vector<T> list, std::int64_t fallback) {
+  expect(x.rank() > leading_axes, "{} must be [batch, channels, spatial...]", x.type());
+  if (list.empty()) list.assign(x.rank() - leading_axes, fallback);
+  expect(std::ssize(list) == x.rank() - leading_axes,
+         "a window's sizes, strides, dilations and pads need an entry for each spatial axis of {}",
+         x.type());
+  return list;
+}
+
+PoolOptions completed(Value x, PoolOptions options) {
+  expect(!options.window.empty(), "a pool needs the sizes of its window");
+  for (Extents* list : {&options.window, &options.strides, &options.dilations}) {
+    *list = for_spatial_axes(x, *list, 1);
+  }
+  for (Shape* list : {&options.pads_before, &options.pads_after}) {
+    *list = for_spatial_axes(x, *list, 0);
+  }
+  return options;
+}
+
+/// The padding after each spatial axis that holds the last window, in ceil mode too.
+Shape effective_pads_after(Value x, const PoolOptions& options) {
+  Shape after = options.pads_after;
+  for (std::size_t k = 0; options.ceil_mode && k < after.size(); ++k) {
+    const Dim stride = options.strides[k];
+    const Dim span = (Dim(options.window[k]) - 1) * options.dilations[k] + 1;
+    const Dim end = options.pads_before[k] + x.shape()[k + leading_axes];
+    const Dim last = min(ceil_divide(end + after[k] - span, stride), (end - 1) / stride);
+    after[k] = max(last * stride + span - end, 0);
+  }
+  return after;
+}
+
+Value pad_spatial(Value x, Shape before, Shape after, Operand fill) {
+  before.insert(before.begin(), leading_axes, 0);
+  after.insert(after.begin(), leading_axes, 0);
+  return pad(x, before, after, fill);
+}
+
+/// How many elements each window of an average counts.
+Value window_counts(Value x, PoolOptions options) {
+  const Shape after = effective_pads_after(x, options);
+  const Shape none(after.size(), 0);
+  if ((options.pads_before == none && after == none) ||
+      (options.count_padding && after == options.pads_after)) {
+    return dimension(x.graph(), product(to_shape(options.window)), x.element_type());
+  }
+  // Pool a plane of ones, whose padding holds ones too if it counts.
+  Shape plane = x.shape();
+  plane[0] = plane[1] = 1;
+  Value ones = broadcast(Operand(1).like(x), plane);
+  if (options.count_padding) {
+    Shape overhang = after;
+    for (std::size_t k = 0; k < after.size(); ++k) overhang[k] = after[k] - options.pads_after[k];
+    ones = pad_spatial(ones, options.pads_before, options.pads_after, 1);
+    options = {options.window, options.strides, options.dilations, none, overhang};
+  }
+  return pool(ones, Reduction::sum, options);
+}
+
+Value recorded_pool(Value result, std::string name, Value x, const PoolOptions& options) {
+  const auto list = [](const Extents& sizes) { return Tensor::of({std::ssize(sizes)}, sizes); };
+  return recorded(result, std::move(name), {x},
+                  {{"kernel_shape", list(options.window)},
+                   {"strides", list(options.strides)},
+                   {"dilations", list(options.dilations)}});
+}
+
+}  // namespace
+
+Value matmul(Value left, Value right) {
+  if (left.rank() == 1)
+    return squeeze(matmul(unsqueeze(left, {0}), right), {right.rank() == 1 ? -1 : -2});
+  if (right.rank() == 1) return squeeze(matmul(left, unsqueeze(right, {1})), {-1});
+  return emit(primitive::MatMul{}, {left, right});
+}
+
+Value conv(Value x, Value weights, Value bias, const ConvOptions& options) {
+  const Value result =
+      emit(primitive::Conv{for_spatial_axes(x, options.strides, 1),
+                           for_spatial_axes(x, options.dilations, 1),
+                           for_spatial_axes(x, options.pads_before, 0),
+                           for_spatial_axes(x, options.pads_after, 0), options.groups},
+           {x, weights});
+  return bias ? result + along_channels(bias, result) : result;
+}
+
+Value pool_windows(Value x, const PoolOptions& options, Operand fill) {
+  const PoolOptions full = completed(x, options);
+  Value windows = pad_spatial(x, full.pads_before, effective_pads_after(x, full), fill);
+  for (int k = 0; k < std::ssize(full.window); ++k) {
+    windows = emit(
+        primitive::Window{k + leading_axes, full.window[k], full.strides[k], full.dilations[k]},
+        {windows});
+  }
+  return windows;
+}
+
+Value pool(Value x, Reduction reduction, const PoolOptions& options) {
+  const Value fill = x.graph().constant(identity(reduction, x.element_type()));
+  const Value windows = pool_windows(x, options, fill);
+  return reduce(windows, reduction, axes_from(windows, x.rank()));
+}
+
+Value max_pool(Value x, const PoolOptions& options) {
+  return recorded_pool(pool(x, Reduction::maximum, options), "MaxPool", x, completed(x, options));
+}
+
+Value average_pool(Value x, const PoolOptions& options) {
+  const PoolOptions full = completed(x, options);
+  const Value sums = pool(x, Reduction::sum, full);
+  return recorded_pool(sums / window_counts(x, full), "AveragePool", x, full);
+}
+
+}  // namespace tenon

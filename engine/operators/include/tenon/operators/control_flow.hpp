@@ -1,0 +1,43 @@
+// Branches and loops. Their bodies are graphs of their own, which the given functions fill in. A
+// body cannot use the values around it: pass those as `arguments`, and use the ones handed in.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include <tenon/graph.hpp>
+
+namespace tenon {
+
+using BranchBody =
+    std::function<std::vector<Value>(Graph& graph, std::span<const Value> arguments)>;
+
+/// The results of the body that `condition`, a single boolean, chooses at run time. The bodies'
+/// results must agree in number, type and rank. Sizes that differ become new symbols.
+std::vector<Value> branch(Value condition, const std::vector<Value>& arguments,
+                          const BranchBody& if_true, const BranchBody& if_false);
+
+/// What a loop's body is handed.
+struct LoopState {
+  Graph& graph;
+  Value iteration;  ///< An i64 scalar, from 0.
+  std::span<const Value> carried;
+  std::span<const Value> arguments;
+};
+
+/// What a loop's body gives.
+struct LoopStep {
+  std::vector<Value> carried{};    ///< For the next iteration, in the same shapes.
+  std::vector<Value> collected{};  ///< To be stacked along a new first axis.
+  Value proceed{};                 ///< A single boolean. Left out, it is true.
+};
+
+/// Runs `body` at most `limit` times, for as long as it says to proceed, and not at all if
+/// `condition` is given and false. The results are the last carried values, then the collected.
+std::vector<Value> loop(Value limit, const std::vector<Value>& carried,
+                        const std::vector<Value>& arguments,
+                        const std::function<LoopStep(const LoopState&)>& body,
+                        Value condition = {});
+
+}  // namespace tenon
