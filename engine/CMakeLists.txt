@@ -10,6 +10,8 @@ target_link_libraries(tenon_operators PUBLIC tenon_graph)
 
 tenon_library(tenon_interpreter interpreter)
 target_link_libraries(tenon_interpreter PUBLIC tenon_graph)
+# GCC vectorises its loops only at this level.
+target_compile_options(tenon_interpreter PRIVATE $<$<CONFIG:Release>:-O3>)
 
 tenon_library(tenon_onnx onnx)
 target_link_libraries(tenon_onnx
