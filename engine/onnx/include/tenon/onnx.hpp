@@ -1,7 +1,9 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include <tenon/graph.hpp>
 
@@ -13,10 +15,19 @@ namespace tenon {
 /// ill-formed or that uses operators Tenon lacks, all of which the one message lists by node.
 Graph load_onnx(const std::filesystem::path& path);
 
+/// As above, for a model in which an input decides a rank or an axis, which a graph must know. Such
+/// an input is frozen at its value in `examples`, or else its default: it is still an input, but
+/// any other value is an InputError from the run. No other input is frozen. An input declared
+/// without a shape takes its example's rank.
+Graph load_onnx(const std::filesystem::path& path, const Tensors& examples);
+
 /// Reads a model from ONNX text.
-Graph parse_onnx(std::string_view text);
+Graph parse_onnx(std::string_view text, const Tensors& examples = {});
 
 /// Reads a file that holds one TensorProto, as the .pb files of ONNX's tests do.
 Tensor load_onnx_tensor(const std::filesystem::path& path);
+
+/// The names of the ONNX operators that can be imported, in alphabetical order.
+std::vector<std::string> onnx_operators();
 
 }  // namespace tenon

@@ -1,0 +1,71 @@
+// An ONNX model as plain data, so that only the code that reads files needs protobuf.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include <tenon/dim.hpp>
+
+namespace tenon::importer {
+
+struct ModelGraph;
+
+/// A kind of attribute that no supported operator takes is held as std::monostate.
+using Attribute = std::variant<std::monostate, std::int64_t, float, std::string, Tensor, Extents,
+                               std::vector<float>, std::shared_ptr<const ModelGraph>>;
+
+struct ModelNode {
+  /// The node's own name, or else its operator and first output, as in "Add:sum".
+  std::string name;
+  /// With its domain in front, unless that is ONNX's own: "Add", "com.microsoft.Gelu".
+  std::string operation;
+  /// An empty name stands for one that is left out.
+  std::vector<std::string> inputs;
+  std::vector<std::string> outputs;
+  std::map<std::string, Attribute, std::less<>> attributes;
+};
+
+/// What a model says of an input or an output. Any part may be left unsaid.
+struct Declaration {
+  std::string name;
+  std::optional<ElementType> type;
+  std::optional<std::vector<std::optional<Dim>>> shape;
+};
+
+struct ModelGraph {
+  std::vector<Declaration> inputs;
+  std::vector<Declaration> outputs;
+  std::vector<std::pair<std::string, Tensor>> initializers;
+  std::vector<ModelNode> nodes;
+};
+
+struct Model {
+  /// The version of ONNX's own operators, or 0 if the model names none.
+  std::int64_t opset = 0;
+  ModelGraph graph;
+};
+
+// reader.cpp. These throw InputError for what is not a model, and GraphError for an ill-formed one.
+Model read_binary_model(const std::filesystem::path& path);
+/// External weights are sought in `folder`.
+Model parse_text_model(std::string_view text, const std::filesystem::path& folder);
+Tensor read_tensor(const std::filesystem::path& path);
+/// The type that a TensorProto.DataType stands for. Throws GraphError if Tenon lacks it.
+ElementType element_type(std::int64_t code);
+
+// structure.cpp
+std::vector<const ModelGraph*> nested_graphs(const ModelNode& node);
+/// The names that the graphs nested in `node` take from around it.
+std::set<std::string> captured_names(const ModelNode& node);
+/// The nodes in an order that puts each after those it reads, and is the file's own if that does.
+/// Throws GraphError for a cycle or a name that is defined twice.
+std::vector<const ModelNode*> sorted_nodes(const ModelGraph& graph);
+
+}  // namespace tenon::importer

@@ -1,0 +1,141 @@
+// Matrix products, convolution and pools.
+#include "call.hpp"
+
+namespace tenon::importer {
+namespace {
+
+Value import_matmul(Call& call) {
+  return matmul(call.input(0), call.input(1));
+}
+
+Value scaled(Value x, double factor) {
+  return factor == 1 ? x : x * factor;
+}
+
+Value import_gemm(Call& call) {
+  Value left = call.input(0);
+  Value right = call.input(1);
+  expect(right.rank() == 2 && (left.rank() == 2 || call.opset() >= 29),
+         "it multiplies matrices, but was given {} and {}", left.type(), right.type());
+  if (call.flag("transA") && left.rank() > 1) left = swap_axes(left, -1, -2);
+  if (call.flag("transB")) right = transpose(right);
+  if (call.opset() < 7) call.ignore({"broadcast"});  // Later opsets always allow it.
+  const Value result = scaled(matmul(left, right), call.real("alpha", 1));
+  const Value bias = call.optional_input(2);
+  const double beta = call.real("beta", 1);
+  if (bias == Value() || beta == 0) return result;
+  // The bias may stretch, but the product may not.
+  return broadcast(result + scaled(bias, beta), result.shape());
+}
+
+/// The attributes that convolutions and pools share, with any automatic padding worked out.
+ConvOptions sliding(Call& call, Value x, std::span<const Dim> window) {
+  const std::size_t count = window.size();
+  expect(std::cmp_equal(count + 2, x.rank()), "a window of {} does not suit {}", describe(window),
+         x.type());
+  const auto list = [&](std::string_view name, std::size_t length, std::int64_t fallback) {
+    Extents entries = call.integers(name);
+    if (entries.empty()) entries.assign(length, fallback);
+    expect(entries.size() == length, "its {} need {} entries, but have {}", name, length,
+           entries.size());
+    return entries;
+  };
+  const Shape pads = to_shape(list("pads", 2 * count, 0));
+  const auto middle = pads.begin() + std::ssize(window);
+  ConvOptions options{list("strides", count, 1),
+                      list("dilations", count, 1),
+                      {pads.begin(), middle},
+                      {middle, pads.end()}};
+  const std::string mode = call.choice("auto_pad", {"NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"});
+  for (std::size_t k = 0; mode != "NOTSET" && k < count; ++k) {
+    const Dim& size = x.shape()[k + 2];
+    const Dim last_start = (ceil_divide(size, options.strides[k]) - 1) * options.strides[k];
+    const Dim reach = last_start + (window[k] - 1) * options.dilations[k] + 1;
+    const Dim total = mode == "VALID" ? 0 : max(reach - size, 0);
+    options.pads_before[k] = (mode == "SAME_LOWER" ? total + 1 : total) / 2;
+    options.pads_after[k] = total - options.pads_before[k];
+  }
+  return options;
+}
+
+Value import_conv(Call& call) {
+  const Value x = call.input(0);
+  const Value weights = call.input(1);
+  expect(weights.rank() > 2, "its weights {} need 3 axes or more", weights.type());
+  const Shape window(weights.shape().begin() + 2, weights.shape().end());
+  const Shape declared = to_shape(call.integers("kernel_shape"));
+  expect(declared.empty() || declared == window || !is_static(window),
+         "its kernel_shape {} disagrees with its weights {}", describe(declared), weights.type());
+  ConvOptions options = sliding(call, x, window);
+  options.groups = call.integer("group", 1);
+  return conv(x, weights, call.optional_input(2), options);
+}
+
+PoolOptions pool_options(Call& call) {
+  const auto window = call.required<Extents>("kernel_shape");
+  const ConvOptions moves = sliding(call, call.input(0), to_shape(window));
+  return {window,           moves.strides,         moves.dilations, moves.pads_before,
+          moves.pads_after, call.flag("ceil_mode")};
+}
+
+Value import_average_pool(Call& call) {
+  PoolOptions options = pool_options(call);
+  options.count_padding = call.flag("count_include_pad");
+  return average_pool(call.input(0), options);
+}
+
+/// Each element's position in the flattened tensor, whose spatial axes may be stored in reverse.
+Value flat_positions(Value x, bool column_major) {
+  Axes order = axes_from(x);
+  if (column_major) std::reverse(order.begin() + 2, order.end());
+  Shape stored;
+  for (const int axis : order) stored.push_back(x.shape()[axis]);
+  return transpose(reshape(iota(x.graph(), product(stored)), stored), order);
+}
+
+Results import_max_pool(Call& call) {
+  const Value x = call.input(0);
+  const PoolOptions options = pool_options(call);
+  const bool column_major = call.flag("storage_order");
+  const Value largest = max_pool(x, options);
+  if (!call.wants_output(1)) return largest;
+
+  const Value elements = pool_windows(x, options, 0);
+  const Axes window = axes_from(elements, x.rank());
+  const Value wins = equal(elements, unsqueeze(largest, window)) | is_nan(elements);
+  // Padding has the last position of all, so an element of the input always comes first.
+  const Value places = pool_windows(flat_positions(x, false), options, past_end);
+  const Value first = min(where(wins, places, past_end), window);
+  return {largest, column_major ? gather(flatten(flat_positions(x, true)), first) : first};
+}
+
+/// `total` adds up the powers that a p-norm is the root of.
+Value lp_norm(Call& call, const std::function<Value(Value)>& total) {
+  const auto order = static_cast<double>(call.integer("p", 2));
+  const Value powers = total(pow(abs(call.input(0)), order));
+  return order == 2 ? sqrt(powers) : pow(powers, 1 / order);
+}
+
+Value import_lp_pool(Call& call) {
+  return lp_norm(call, [&](Value x) { return pool(x, Reduction::sum, pool_options(call)); });
+}
+
+Value import_global_lp_pool(Call& call) {
+  return lp_norm(call, [](Value x) { return sum(x, axes_from(x, 2), true); });
+}
+
+}  // namespace
+
+OperatorTable contraction_operators() {
+  return {
+      {"AveragePool", import_average_pool},
+      {"Conv", import_conv},
+      {"Gemm", import_gemm},
+      {"GlobalLpPool", import_global_lp_pool},
+      {"LpPool", import_lp_pool},
+      {"MatMul", import_matmul},
+      {"MaxPool", import_max_pool},
+  };
+}
+
+}  // namespace tenon::importer

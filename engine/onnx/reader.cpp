@@ -1,0 +1,304 @@
+// From protobuf messages, binary or text, to plain data. No other file sees protobuf.
+#include <fmt/format.h>
+#include <google/protobuf/io/zero_copy_stream_impl.h>
+#include <onnx/defs/parser.h>
+
+#include <algorithm>
+#include <bit>
+#include <clocale>
+
+#include "files.hpp"
+#include "model.hpp"
+
+namespace tenon::importer {
+namespace {
+
+namespace fs = std::filesystem;
+using onnx::AttributeProto;
+using onnx::TensorProto;
+
+static_assert(std::endian::native == std::endian::little, "ONNX stores raw data little-endian");
+
+/// Runs `convert`, and says of its errors what they are about.
+auto about(std::string_view kind, const std::string& name, const auto& convert) {
+  try {
+    return convert();
+  } catch (const GraphError& error) {
+    throw GraphError(fmt::format("{} '{}': {}", kind, name, error.what()));
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{} '{}': {}", kind, name, error.what()));
+  }
+}
+
+bool is_standard_domain(const std::string& domain) {
+  return domain.empty() || domain == "ai.onnx";
+}
+
+/// The field that holds elements of type T when they are not raw.
+template <class T>
+const auto& typed_field(const TensorProto& proto) {
+  if constexpr (std::same_as<T, float>) {
+    return proto.float_data();
+  } else if constexpr (std::same_as<T, double>) {
+    return proto.double_data();
+  } else if constexpr (std::same_as<T, std::int64_t>) {
+    return proto.int64_data();
+  } else if constexpr (std::same_as<T, std::uint32_t> || std::same_as<T, std::uint64_t>) {
+    return proto.uint64_data();
+  } else {
+    return proto.int32_data();
+  }
+}
+
+/// Converts messages, and takes the weights out of them rather than copy those.
+class Converter {
+ public:
+  explicit Converter(fs::path folder) : folder_(std::move(folder)) {}
+
+  Tensor tensor(TensorProto& proto) const {
+    // A Tensor without memory checks the shape before anything is allocated.
+    const Tensor header(element_type(proto.data_type()), {proto.dims().begin(), proto.dims().end()},
+                        nullptr);
+    Tensor result(header.type(), header.extents(), payload(proto, header));
+    if (result.type() == boolean) {
+      for (std::byte& flag : std::span(result.data(), result.size())) {
+        flag = std::byte{flag != std::byte{}};
+      }
+    }
+    return result;
+  }
+
+  Model model(onnx::ModelProto& proto) const {
+    Model result{.graph = graph(*proto.mutable_graph())};
+    for (const onnx::OperatorSetIdProto& opset : proto.opset_import()) {
+      if (is_standard_domain(opset.domain())) result.opset = opset.version();
+    }
+    // These versions made a model list every weight as an input, so it says nothing by doing so.
+    if (proto.ir_version() >= 1 && proto.ir_version() <= 3) {
+      std::set<std::string> weights;
+      for (const auto& [name, weight] : result.graph.initializers) weights.insert(name);
+      std::erase_if(result.graph.inputs,
+                    [&](const Declaration& input) { return weights.contains(input.name); });
+    }
+    return result;
+  }
+
+ private:
+  std::shared_ptr<std::byte> payload(TensorProto& proto, const Tensor& header) const {
+    const auto check = [&](std::int64_t held, std::int64_t needed, std::string_view unit) {
+      if (held == needed) return;
+      throw GraphError(fmt::format("{} needs {} {}, but holds {}; export it again",
+                                   describe(header.type(), header.extents()), needed, unit, held));
+    };
+    if (proto.data_location() == TensorProto::EXTERNAL) {
+      std::map<std::string, std::string> entries;
+      for (const auto& entry : proto.external_data()) entries[entry.key()] = entry.value();
+      return read_external_data(folder_, entries, header.byte_size());
+    }
+    if (!proto.raw_data().empty()) {
+      check(std::ssize(proto.raw_data()), header.byte_size(), "bytes");
+      const std::shared_ptr<std::string> bytes(proto.release_raw_data());
+      return {bytes, reinterpret_cast<std::byte*>(bytes->data())};
+    }
+    return dispatch(header.type(), [&]<class T>(T) {
+      check(typed_field<T>(proto).size(), header.size(), "elements");
+      std::shared_ptr<std::byte> data = allocate(header.byte_size());
+      std::ranges::copy(typed_field<T>(proto), reinterpret_cast<T*>(data.get()));
+      return data;
+    });
+  }
+
+  static std::optional<Dim> size(const onnx::TensorShapeProto::Dimension& dim) {
+    if (dim.has_dim_value() && dim.dim_value() >= 0) return dim.dim_value();
+    // Exporters write these for "unknown": two axes that bear one need not agree.
+    constexpr std::array placeholders{"", "?", "-1", "None"};
+    if (std::ranges::contains(placeholders, dim.dim_param())) return std::nullopt;
+    return dim.dim_param();
+  }
+
+  static Declaration declaration(const onnx::ValueInfoProto& proto) {
+    Declaration result{proto.name()};
+    if (proto.type().value_case() == onnx::TypeProto::VALUE_NOT_SET) return result;
+    if (!proto.type().has_tensor_type()) {
+      throw GraphError("sequences, maps, optionals and sparse tensors are not supported");
+    }
+    const onnx::TypeProto::Tensor& type = proto.type().tensor_type();
+    if (type.elem_type() != TensorProto::UNDEFINED) result.type = element_type(type.elem_type());
+    if (type.has_shape()) result.shape.emplace();
+    for (const auto& dim : type.shape().dim()) result.shape->push_back(size(dim));
+    return result;
+  }
+
+  Attribute attribute(AttributeProto& proto) const {
+    switch (proto.type()) {
+      case AttributeProto::INT: return proto.i();
+      case AttributeProto::FLOAT: return proto.f();
+      case AttributeProto::STRING: return proto.s();
+      case AttributeProto::TENSOR: return tensor(*proto.mutable_t());
+      case AttributeProto::INTS: return Extents(proto.ints().begin(), proto.ints().end());
+      case AttributeProto::FLOATS:
+        return std::vector<float>(proto.floats().begin(), proto.floats().end());
+      case AttributeProto::GRAPH: return std::make_shared<ModelGraph>(graph(*proto.mutable_g()));
+      default: return {};
+    }
+  }
+
+  ModelNode node(onnx::NodeProto& proto) const {
+    ModelNode result{.name = proto.name(),
+                     .operation = (is_standard_domain(proto.domain()) ? "" : proto.domain() + ".") +
+                                  proto.op_type(),
+                     .inputs = {proto.input().begin(), proto.input().end()},
+                     .outputs = {proto.output().begin(), proto.output().end()}};
+    if (result.name.empty()) {
+      result.name = proto.op_type() + ":" + (result.outputs.empty() ? "" : result.outputs[0]);
+    }
+    about("node", result.name, [&] {
+      for (AttributeProto& entry : *proto.mutable_attribute()) {
+        if (!result.attributes.emplace(entry.name(), attribute(entry)).second) {
+          throw GraphError(fmt::format("the attribute '{}' is given twice", entry.name()));
+        }
+      }
+    });
+    return result;
+  }
+
+  ModelGraph graph(onnx::GraphProto& proto) const {
+    if (proto.sparse_initializer_size() > 0) {
+      throw GraphError("sparse initializers are not supported; export the model with dense ones");
+    }
+    ModelGraph result;
+    for (const onnx::ValueInfoProto& input : proto.input()) {
+      result.inputs.push_back(about("input", input.name(), [&] { return declaration(input); }));
+    }
+    for (const onnx::ValueInfoProto& output : proto.output()) {
+      result.outputs.push_back(about("output", output.name(), [&] { return declaration(output); }));
+    }
+    for (TensorProto& weight : *proto.mutable_initializer()) {
+      result.initializers.emplace_back(
+          weight.name(), about("initializer", weight.name(), [&] { return tensor(weight); }));
+    }
+    for (onnx::NodeProto& entry : *proto.mutable_node()) result.nodes.push_back(node(entry));
+    return result;
+  }
+
+  fs::path folder_;
+};
+
+/// Streams the file into the message, so that its bytes are never in memory twice.
+bool parse_file(const fs::path& path, google::protobuf::MessageLite& message) {
+  constexpr int block_bytes = 256 << 10;
+  std::ifstream file = open_file(path);
+  google::protobuf::io::IstreamInputStream stream(&file, block_bytes);
+  return message.ParseFromZeroCopyStream(&stream);
+}
+
+/// ONNX's text parser recurses without a limit of its own.
+void check_nesting(std::string_view text) {
+  constexpr int deepest = 100;
+  int depth = 0;
+  char skip_until = '\0';  // What ends the string or the comment that we are in.
+  for (std::size_t k = 0; k < text.size(); ++k) {
+    const char letter = text[k];
+    if (skip_until != '\0') {
+      if (letter == '\\' && skip_until == '"') ++k;
+      if (letter == skip_until) skip_until = '\0';
+    } else if (letter == '"' || letter == '#') {
+      skip_until = letter == '"' ? '"' : '\n';
+    } else if (letter == ')' || letter == '}') {
+      --depth;
+    } else if ((letter == '(' || letter == '{') && ++depth > deepest) {
+      throw InputError(fmt::format("the ONNX text nests more than {} levels deep", deepest));
+    }
+  }
+}
+
+/// While it lives, this thread reads "0.5" as a half, whatever locale the application has set.
+class PlainNumbers {
+ public:
+  PlainNumbers() = default;
+  PlainNumbers(const PlainNumbers&) = delete;
+  PlainNumbers& operator=(const PlainNumbers&) = delete;
+  ~PlainNumbers() { freelocale(uselocale(previous_)); }
+
+ private:
+  locale_t previous_ = uselocale(newlocale(LC_ALL_MASK, "C", nullptr));
+};
+
+/// What is wrong with the text, or nothing.
+std::string parse_text(const std::string& text, onnx::ModelProto& proto) {
+  if (text.contains('\0')) return "it holds binary data or UTF-16; save it as UTF-8";
+  const PlainNumbers plain_numbers;
+  onnx::OnnxParser parser(text.c_str());
+  if (parser.EndOfInput()) return "it is blank";
+  try {
+    const onnx::Common::Status status = parser.Parse(proto);
+    return status.IsOK() ? "" : status.ErrorMessage();
+  } catch (const std::logic_error&) {
+    return "a number is malformed or out of range at " + parser.GetCurrentPos();
+  } catch (const std::runtime_error& error) {
+    return error.what();
+  }
+}
+
+}  // namespace
+
+ElementType element_type(std::int64_t code) {
+  switch (code) {
+    case TensorProto::BOOL: return boolean;
+    case TensorProto::INT8: return i8;
+    case TensorProto::INT16: return i16;
+    case TensorProto::INT32: return i32;
+    case TensorProto::INT64: return i64;
+    case TensorProto::UINT8: return u8;
+    case TensorProto::UINT16: return u16;
+    case TensorProto::UINT32: return u32;
+    case TensorProto::UINT64: return u64;
+    case TensorProto::FLOAT: return f32;
+    case TensorProto::DOUBLE: return f64;
+    default: break;
+  }
+  const bool named =
+      std::in_range<int>(code) && TensorProto::DataType_IsValid(static_cast<int>(code));
+  throw GraphError(fmt::format(
+      "the element type {} is not supported; export the model with float32, float64, bool or "
+      "integers of 8 to 64 bits",
+      named ? TensorProto::DataType_Name(static_cast<int>(code)) : std::to_string(code)));
+}
+
+Model read_binary_model(const fs::path& path) {
+  onnx::ModelProto proto;
+  if (!parse_file(path, proto) || !proto.has_graph()) {
+    throw InputError(fmt::format(
+        "'{}' is truncated, damaged or not an ONNX model; download or export it again (ONNX text "
+        "needs a name that ends in .onnxtxt)",
+        path.string()));
+  }
+  return Converter(path.parent_path()).model(proto);
+}
+
+Model parse_text_model(std::string_view text, const fs::path& folder) {
+  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+  if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
+  check_nesting(text);
+  onnx::ModelProto proto;
+  if (std::string complaint = parse_text(std::string(text), proto); !complaint.empty()) {
+    std::erase(complaint, '\r');
+    throw InputError("the text is not a valid ONNX model: " + complaint);
+  }
+  return Converter(folder).model(proto);
+}
+
+Tensor read_tensor(const fs::path& path) {
+  TensorProto proto;
+  if (!parse_file(path, proto) || proto.data_type() == TensorProto::UNDEFINED) {
+    throw InputError(fmt::format(
+        "'{}' is truncated, damaged or not an ONNX TensorProto; write it again", path.string()));
+  }
+  try {
+    return Converter(path.parent_path()).tensor(proto);
+  } catch (const Error& error) {
+    throw InputError(fmt::format("'{}': {}", path.string(), error.what()));
+  }
+}
+
+}  // namespace tenon::importer
