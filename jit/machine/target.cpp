@@ -1,0 +1,80 @@
+#include <tenon/machine/target.hpp>
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include <fmt/ranges.h>
+#include <llvm/ADT/SmallVector.h>
+#include <llvm/ADT/StringMap.h>
+#include <llvm/TargetParser/Host.h>
+#include <llvm/TargetParser/Triple.h>
+#include <llvm/TargetParser/X86TargetParser.h>
+
+namespace tenon::jit {
+namespace {
+
+using Features = llvm::StringMap<bool>;
+
+/// Sorted, so that one CPU always gives one string. That also puts the absent features last, where
+/// LLVM lets them overrule those that would imply them.
+std::string join(const Features& features) {
+  std::vector<std::string> words;
+  for (const auto& feature : features) {
+    words.push_back((feature.second ? "+" : "-") + feature.first().str());
+  }
+  std::ranges::sort(words);
+  return fmt::to_string(fmt::join(words, ","));
+}
+
+/// What the host says of those features that the x86 CPU `model` has.
+Features restrict_to(llvm::StringRef model, const Features& host) {
+  llvm::SmallVector<llvm::StringRef> names;
+  llvm::X86::getFeaturesForCPU(model, names);
+  Features kept;
+  for (const llvm::StringRef name : names) {
+    if (host.contains(name)) kept[name] = host.lookup(name);
+  }
+  return kept;
+}
+
+Target x86_target(const std::string& triple, InstructionSet cap) {
+  std::string cpu = llvm::sys::getHostCPUName().str();
+  Features features = llvm::sys::getHostCPUFeatures();
+  if (cap != InstructionSet::native) {
+    cpu = cap == InstructionSet::avx2 ? "x86-64-v3" : "x86-64";
+    features = restrict_to(cpu, features);
+  }
+  const bool has_avx512 = features.lookup("avx512f") && features.lookup("avx512dq") &&
+                          features.lookup("avx512bw") && features.lookup("avx512vl");
+  const int narrower_bytes = features.lookup("avx2") ? 32 : 16;
+  return {.triple = triple,
+          .cpu = cpu,
+          .features = join(features),
+          .vector_bytes = has_avx512 ? 64 : narrower_bytes,
+          .vector_registers = has_avx512 ? 32 : 16,
+          .has_fused_multiply_add = features.lookup("fma"),
+          .has_avx512 = has_avx512,
+          .has_vector_rounding = features.lookup("sse4.1")};
+}
+
+/// Elsewhere vectors are 16 bytes, as NEON's are, and only the baseline is a cap.
+Target other_target(const llvm::Triple& triple, InstructionSet cap) {
+  const bool is_baseline = cap == InstructionSet::baseline;
+  return {.triple = triple.str(),
+          .cpu = is_baseline ? "generic" : llvm::sys::getHostCPUName().str(),
+          .features = is_baseline ? "" : join(llvm::sys::getHostCPUFeatures()),
+          .vector_bytes = 16,
+          .vector_registers = triple.isAArch64() ? 32 : 16,
+          .has_fused_multiply_add = triple.isAArch64(),
+          .has_vector_rounding = triple.isAArch64()};
+}
+
+}  // namespace
+
+Target host_target(InstructionSet cap) {
+  const llvm::Triple triple(llvm::sys::getProcessTriple());
+  return triple.isX86() ? x86_target(triple.str(), cap) : other_target(triple, cap);
+}
+
+}  // namespace tenon::jit
