@@ -257,6 +257,10 @@ void Graph::record(OperatorRecord record) {
   state_->records.push_back(std::move(record));
 }
 
+void Graph::add_origins(const Node& node, std::span<const std::string> origins) {
+  state_->nodes.at(node.position).origins.append_range(origins);
+}
+
 Graph Graph::successor() const {
   Graph graph;
   graph.state_->outer_symbols = state_->outer_symbols;

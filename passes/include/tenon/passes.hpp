@@ -43,6 +43,24 @@ struct PassResult {
 PassResult run_passes(const Graph& graph, std::span<const Pass> passes,
                       const PassOptions& options = {});
 
+/// Replaces each small integer tensor whose elements follow from shapes and constants by those
+/// elements, and each branch whose condition so follows by the side that it takes.
+Graph fold_shapes(const Graph& graph);
+
+/// Evaluates the nodes whose operands are all constants, unless that would make a large constant
+/// out of small ones. An input is never taken for a constant, even if it has a default.
+Graph fold_constants(const Graph& graph);
+
+/// Keeps one of any nodes that have the same attributes and operands, and of any constants that
+/// have the same bits.
+Graph merge_common_subexpressions(const Graph& graph);
+
+/// Drops the nodes that no output, effect or size depends on. Inputs and constants stay.
+Graph remove_dead_nodes(const Graph& graph);
+
+/// Drops the constants that nothing reads.
+Graph remove_unused_constants(const Graph& graph);
+
 /// The passes that `compile` runs, in order.
 std::vector<Pass> default_passes();
 

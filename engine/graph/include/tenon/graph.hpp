@@ -146,6 +146,8 @@ class Graph {
   /// Notes an assumption, unless it is provable. Throws GraphError if it is provably false.
   void require(Requirement requirement);
   void record(OperatorRecord record);
+  /// Says that a node also stands for these nodes of the user's.
+  void add_origins(const Node& node, std::span<const std::string> origins);
 
   /// An empty graph for use as a branch or a loop's body. It sees this graph's symbols.
   Graph region() const;

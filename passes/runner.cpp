@@ -1,0 +1,97 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include <tenon/passes.hpp>
+#include <tenon/rewriter.hpp>
+
+namespace tenon {
+namespace {
+
+struct Census {
+  std::int64_t nodes = 0;
+  std::int64_t constant_bytes = 0;
+  bool has_regions = false;
+
+  void count(const Graph& graph) {
+    for (const Node& node : graph.nodes()) {
+      ++nodes;
+      if (const auto* constant = node.as<primitive::Constant>()) {
+        constant_bytes += constant->tensor.byte_size();
+      }
+      for (const Graph* region : regions(node.primitive)) {
+        has_regions = true;
+        count(*region);
+      }
+    }
+  }
+};
+
+Census census(const Graph& graph) {
+  Census result;
+  result.count(graph);
+  return result;
+}
+
+/// Runs the pass on the innermost regions first.
+Graph run_everywhere(const Graph& graph, const Pass& pass) {
+  if (!census(graph).has_regions) return pass.run(graph);
+  return pass.run(Rewriter::rewrite(graph, [&](Rewriter& rewriter, const Node& node) {
+    Primitive primitive = node.primitive;
+    for (std::shared_ptr<const Graph>* region : regions(primitive)) {
+      *region = std::make_shared<const Graph>(run_everywhere(**region, pass));
+    }
+    rewriter.copy(node, std::move(primitive));
+  }));
+}
+
+void check_interface(const Graph& before, const Graph& after) {
+  const auto same_input = [](Value a, Value b) { return a.node().primitive == b.node().primitive; };
+  const auto same_output = [](const Graph::Output& a, const Graph::Output& b) {
+    return a.name == b.name && a.value.type() == b.value.type();
+  };
+  if (!std::ranges::equal(before.inputs(), after.inputs(), same_input) ||
+      !std::ranges::equal(before.outputs(), after.outputs(), same_output)) {
+    throw GraphError("the inputs or the outputs have changed");
+  }
+}
+
+Graph run_checked(const Graph& graph, const Pass& pass) try {
+  Graph result = run_everywhere(graph, pass);
+  verify(result);
+  check_interface(graph, result);
+  return result;
+} catch (const Error& error) {
+  throw GraphError(fmt::format("the pass '{}' failed: {}", pass.name, error.what()));
+}
+
+}  // namespace
+
+PassResult run_passes(const Graph& graph, std::span<const Pass> passes,
+                      const PassOptions& options) {
+  for (const std::string& name : options.disabled) {
+    if (std::ranges::contains(passes, name, &Pass::name)) continue;
+    throw InputError(fmt::format("there is no pass '{}'; the passes are {}", name,
+                                 fmt::join(passes | std::views::transform(&Pass::name), ", ")));
+  }
+  verify(graph);
+  PassResult result;
+  const Graph* current = &graph;
+  for (const Pass& pass : passes) {
+    if (std::ranges::contains(options.disabled, pass.name)) continue;
+    const Census before = census(*current);
+    const auto start = std::chrono::steady_clock::now();
+    result.graph = run_checked(*current, pass);
+    const auto time = std::chrono::steady_clock::now() - start;
+    current = &result.graph;
+    const Census after = census(*current);
+    result.reports.push_back(
+        {pass.name, before.nodes, after.nodes, before.constant_bytes, after.constant_bytes, time});
+    if (options.dump) options.dump(pass.name, *current);
+  }
+  if (current == &graph) result.graph = clone(graph);
+  return result;
+}
+
+}  // namespace tenon
