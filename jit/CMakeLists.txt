@@ -11,3 +11,12 @@ target_link_options(tenon_llvm INTERFACE LINKER:--exclude-libs,ALL)
 # Object code from LLVM IR, and the IR of scalar operations.
 tenon_library(tenon_machine machine)
 target_link_libraries(tenon_machine PUBLIC tenon_tensor PRIVATE tenon_llvm)
+
+file(GLOB sources CONFIGURE_DEPENDS
+  *.cpp codegen/*.cpp fusion/*.cpp loops/*.cpp onednn/*.cpp schedule/*.cpp)
+add_library(tenon_jit STATIC ${sources})
+target_include_directories(tenon_jit PUBLIC include PRIVATE .)
+tenon_configure(tenon_jit)
+target_link_libraries(tenon_jit
+  PUBLIC tenon_passes tenon_runtime tenon_machine
+  PRIVATE tenon_llvm DNNL::dnnl TBB::tbb)

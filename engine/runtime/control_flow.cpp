@@ -27,8 +27,7 @@ bool is_true(const TensorView& tensor) {
 
 std::vector<TensorView> Frame::operands(const Step& step) const {
   std::vector<TensorView> views;
-  for (const int buffer : step.reads) {
-    const TensorType& type = block_->buffers[buffer].type;
+  for (const auto& [buffer, type] : std::views::zip(step.reads, step.operand_types)) {
     views.emplace_back(type.element, evaluate(type.shape, sizes_.values()), addresses_[buffer],
                        false);
   }

@@ -47,8 +47,14 @@ int Program::threads() const {
 }
 
 std::vector<StepDescription> Program::steps() const {
-  return loaded_->executable.main.steps | std::views::transform(&Step::description) |
-         std::ranges::to<std::vector>();
+  std::vector<StepDescription> descriptions;
+  for (const Step& step : loaded_->executable.main.steps) {
+    descriptions.push_back(step.description);
+    if (const auto* kernel = std::get_if<KernelCall>(&step.action)) {
+      descriptions.back().listing = loaded_->executable.listings[kernel->function];
+    }
+  }
+  return descriptions;
 }
 
 std::int64_t Program::constant_bytes() const {

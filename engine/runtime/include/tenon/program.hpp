@@ -30,6 +30,7 @@ struct StepDescription {
   Dim operations;                    ///< Arithmetic operations, a multiply-add counting as two.
   Dim bytes;                         ///< The size of the tensors that it reads and writes.
   Dim tasks = 1;                     ///< How many parallel tasks it offers.
+  std::string listing;               ///< For generated code: its loops and expressions, as text.
 };
 
 /// The memory that a Context needs for given sizes. It leaves out nested regions, and tensors

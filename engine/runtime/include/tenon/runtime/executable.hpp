@@ -47,18 +47,13 @@ struct KernelCall {
   std::vector<std::string> faults;  ///< The messages of the errors that it can report.
 };
 
-/// A matrix product or convolution in f32 for a library. It reads two buffers and writes one.
+/// A matrix product or convolution in f32 for a library. It reads two dense buffers and writes one.
+/// A product's are row-major and of equal rank. A convolution's are channels-last.
 struct LibraryCall {
-  struct Operand {
-    Shape shape;
-    Shape strides;  ///< In elements, as is the offset.
-    Dim offset;
-  };
-
   std::optional<primitive::Conv> convolution;
-  Operand source;
-  Operand weights;
-  Operand destination;
+  Shape source;
+  Shape weights;
+  Shape destination;
   /// The library's own description of constant weights that it has reordered; otherwise empty.
   std::vector<std::uint8_t> weights_layout;
 };
@@ -79,6 +74,8 @@ struct Step {
       action;
   std::vector<int> reads;
   std::vector<int> writes;
+  /// For a step that is not generated code nor a library's: how it sees the buffers that it reads.
+  std::vector<TensorType> operand_types;
   /// Pairs of a write and a read of equal size that may share their memory.
   std::vector<std::pair<int, int>> overwrites;
   std::vector<std::string> binds;  ///< The symbols that get their values here.
@@ -100,6 +97,7 @@ struct Executable {
   int threads = 1;
   std::vector<std::string> objects;         ///< Object files.
   std::vector<std::string> function_names;  ///< By KernelCall::function.
+  std::vector<std::string> listings;        ///< Each function's loops, as text.
 };
 
 /// A library call made ready for one set of sizes. It runs on the TBB arena of its caller.

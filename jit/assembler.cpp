@@ -1,0 +1,117 @@
+#include "assembler.hpp"
+
+#include <fmt/format.h>
+
+#include <tenon/shape_binder.hpp>
+
+#include "backend_choice.hpp"
+#include "codegen/generate.hpp"
+#include "fusion/fusion.hpp"
+#include "fusion/lowering.hpp"
+#include "onednn/onednn.hpp"
+#include "schedule/schedule.hpp"
+
+namespace tenon::jit {
+namespace {
+
+/// For each root array, how many pieces of work touch it.
+std::vector<int> count_users(const LoweredGraph& graph) {
+  std::vector<int> users(graph.arrays.size());
+  for (const Work& work : graph.work) {
+    std::set<ArrayId> roots;
+    for (const auto list : {arrays_read, arrays_written}) {
+      for (const ArrayId array : list(work)) roots.insert(graph.arrays.root(array));
+    }
+    for (const ArrayId root : roots) ++users[root];
+  }
+  return users;
+}
+
+Bindings typical_sizes(const runtime::LibraryCall& call) {
+  Bindings sizes;
+  for (const Dim& dim : std::array{product(call.source), product(call.destination)}) {
+    for (const std::string& symbol : dim.symbols()) sizes[symbol] = std::llround(estimate(symbol));
+  }
+  return sizes;
+}
+
+}  // namespace
+
+LoweredGraph Assembler::fuse(const Graph& graph) const {
+  LoweredGraph lowered = Lowering::lower(
+      graph, target_, [&](const Node& node) { return goes_to_onednn(node, kernels_); });
+  merge_stages(lowered);
+  group_stages(lowered);
+  chain_small_kernels(lowered);
+  return lowered;
+}
+
+runtime::Block Assembler::assemble(const Graph& graph) {
+  runtime::Block block{.inputs = input_declarations(graph), .requirements = graph.requirements()};
+  for (const auto& [name, value] : graph.outputs()) block.outputs.push_back({name, value.type()});
+
+  LoweredGraph lowered = fuse(graph);
+  Arrays& arrays = lowered.arrays;
+  Weights weights(arrays);
+  const std::vector<int> users = count_users(lowered);
+  const auto is_private = [&](ArrayId array) { return users[array] == 1; };
+  for (Work& work : lowered.work) {
+    if (auto* call = std::get_if<Call>(&work)) {
+      block.steps.push_back(assemble(std::move(*call), arrays, weights));
+      continue;
+    }
+    auto [function, step] =
+        schedule(std::get<Kernel>(std::move(work)), arrays, weights, target_, is_private);
+    std::get<runtime::KernelCall>(step.action).function = request(std::move(function));
+    block.steps.push_back(std::move(step));
+  }
+
+  std::vector<bool> used(arrays.size());
+  for (runtime::Step& step : block.steps) {
+    for (const auto* buffers : {&step.reads, &step.writes}) {
+      for (const ArrayId array : *buffers) {
+        used[array] = true;
+        step.description.bytes = step.description.bytes + arrays[array].bytes();
+      }
+    }
+  }
+  jobs.append_range(weights.place(used) | std::views::as_rvalue);
+  for (ArrayId array = 0; array < arrays.size(); ++array) block.buffers.push_back(arrays[array]);
+  return block;
+}
+
+runtime::Step Assembler::assemble(Call call, Arrays& arrays, Weights& weights) {
+  runtime::Step& step = call.step;
+  const auto region = [&](int number) {
+    return std::make_shared<const runtime::Block>(assemble(*call.regions[number]));
+  };
+  if (auto* branch = std::get_if<runtime::Branch>(&step.action)) *branch = {region(0), region(1)};
+  if (auto* repeat = std::get_if<runtime::Repeat>(&step.action)) repeat->body = region(0);
+
+  auto* library = std::get_if<runtime::LibraryCall>(&step.action);
+  if (library && arrays[step.reads[1]].home == Home::constant && is_static(library->weights)) {
+    const ReorderedWeights reordered = reorder_weights(
+        *library, arrays[step.reads[1]].constant, typical_sizes(*library), executable_->threads);
+    library->weights_layout = reordered.layout;
+    const std::string key = std::to_string(step.reads[1]) + ' ' +
+                            std::string(reordered.layout.begin(), reordered.layout.end());
+    step.reads[1] = weights.add(key, {u8, {reordered.bytes}}, reordered.write);
+  }
+  return std::move(step);
+}
+
+int Assembler::request(Function function) {
+  const auto [entry, is_new] =
+      numbers_.try_emplace(format_as(function), static_cast<int>(numbers_.size()));
+  const int number = entry->second;
+  if (!is_new) return number;
+  executable_->function_names.push_back(fmt::format("tenon_kernel_{}", number));
+  executable_->listings.push_back(entry->first);
+  executable_->objects.emplace_back();
+  jobs.emplace_back([this, number, function = std::move(function)] {
+    executable_->objects[number] = generate(function, executable_->function_names[number], target_);
+  });
+  return number;
+}
+
+}  // namespace tenon::jit

@@ -1,0 +1,186 @@
+#include "codegen/memory_emitter.hpp"
+
+#include <llvm/Analysis/VectorUtils.h>
+
+#include <bit>
+
+namespace tenon::jit {
+namespace {
+
+/// The longest stride at which loading everything and shuffling beats a gather.
+constexpr std::int64_t longest_shuffled_stride = 4;
+
+// Nothing is assumed about the caller's pointers.
+const llvm::Align unaligned(1);
+
+bool is_constant(llvm::Value* mask, bool value) {
+  const auto* constant = llvm::dyn_cast_or_null<llvm::Constant>(mask);
+  return constant && (value ? constant->isAllOnesValue() : constant->isNullValue());
+}
+
+}  // namespace
+
+llvm::Type* MemoryEmitter::stored_type(ElementType type, int lanes) const {
+  llvm::Type* element = register_type(builder_->getContext(), type == boolean ? u8 : type);
+  return lanes == 1 ? element : llvm::FixedVectorType::get(element, lanes);
+}
+
+llvm::Value* MemoryEmitter::to_stored(llvm::Value* value) {
+  llvm::Type* type = value->getType();
+  return type->isIntOrIntVectorTy(1) ? builder_->CreateZExt(value, type->getWithNewBitWidth(8))
+                                     : value;
+}
+
+llvm::Value* MemoryEmitter::all_lanes(llvm::Value* mask) {
+  return indices_->spread(mask ? mask : builder_->getTrue());
+}
+
+llvm::Value* MemoryEmitter::address(int array, ElementType type, const Dim& offset) {
+  // The constant goes last, where it folds into the instruction and lets neighbours share the rest.
+  llvm::Value* pointer = regions_[array].base;
+  for (const Dim& part : {offset - offset.constant_term(), Dim(offset.constant_term())}) {
+    if (part != 0)
+      pointer = builder_->CreateGEP(stored_type(type, 1), pointer, indices_->scalar(part));
+  }
+  return pointer;
+}
+
+llvm::Value* MemoryEmitter::addresses(const Place& place) {
+  const Dim varying = indices_->varying_part(place.offset);
+  return builder_->CreateGEP(stored_type(place.type, 1),
+                             address(place.array, place.type, place.offset - varying),
+                             indices_->vector(varying));
+}
+
+std::optional<std::int64_t> MemoryEmitter::lane_stride(const Dim& offset) const {
+  const Dim varying = indices_->varying_part(offset);
+  if (varying == 0) return 0;
+  const std::int64_t stride = varying.terms()[0].coefficient;
+  return varying == indices_->lane() * stride ? std::optional(stride) : std::nullopt;
+}
+
+bool MemoryEmitter::loads_directly(const Dim& offset) const {
+  const std::optional<std::int64_t> stride = lane_stride(offset);
+  return stride && std::abs(*stride) <= longest_shuffled_stride;
+}
+
+llvm::Value* MemoryEmitter::load(const Place& place) {
+  llvm::Value* value = load_stored(place);
+  return place.type == boolean ? builder_->CreateIsNotNull(value) : value;
+}
+
+llvm::Value* MemoryEmitter::load_stored(const Place& place) {
+  const bool within_constant =
+      !place.guards.empty() && provably_at_most(0, place.offset) &&
+      provably_at_most(place.offset + 1, regions_[place.array].constant_elements);
+  llvm::Value* mask = within_constant ? nullptr : indices_->holds(place.guards);
+  llvm::Type* element = stored_type(place.type, 1);
+  if (is_constant(mask, false)) return llvm::Constant::getNullValue(element);
+
+  const std::optional<std::int64_t> stride = lane_stride(place.offset);
+  if (stride == 0) {
+    llvm::Value* pointer = address(place.array, place.type, place.offset);
+    if (mask && mask->getType()->isVectorTy()) mask = builder_->CreateOrReduce(mask);
+    if (mask) pointer = builder_->CreateSelect(mask, pointer, harmless_);
+    return builder_->CreateAlignedLoad(element, pointer, unaligned);
+  }
+  if (loads_directly(place.offset)) return load_strided(place, *stride, all_lanes(mask));
+  llvm::Type* type = stored_type(place.type, indices_->lanes());
+  return builder_->CreateMaskedGather(type, addresses(place), llvm::Align(size_of(place.type)),
+                                      all_lanes(mask), llvm::Constant::getNullValue(type));
+}
+
+llvm::Value* MemoryEmitter::load_strided(const Place& place, std::int64_t stride,
+                                         llvm::Value* mask) {
+  const int lanes = indices_->lanes();
+  const int lowest = stride < 0 ? static_cast<int>(stride) * (lanes - 1) : 0;
+  const int width = static_cast<int>(std::abs(stride)) * lanes;
+  std::vector<int> picks(lanes);
+  std::vector<int> owners(width,
+                          lanes);  // What no lane wants takes its mask from a vector of false.
+  for (int lane = 0; lane < lanes; ++lane) {
+    picks[lane] = lane * static_cast<int>(stride) - lowest;
+    owners[picks[lane]] = lane;
+  }
+  if (stride != 1) {
+    mask =
+        builder_->CreateShuffleVector(mask, llvm::Constant::getNullValue(mask->getType()), owners);
+  }
+  llvm::Type* type = stored_type(place.type, width);
+  llvm::Value* pointer =
+      address(place.array, place.type, place.offset - indices_->lane() * stride + lowest);
+  llvm::Value* run = nullptr;
+  if (is_constant(mask, true)) {
+    run = builder_->CreateAlignedLoad(type, pointer, unaligned);
+  } else {
+    run = builder_->CreateMaskedLoad(type, pointer, unaligned, mask,
+                                     llvm::Constant::getNullValue(type));
+  }
+  return stride == 1 ? run : builder_->CreateShuffleVector(run, picks);
+}
+
+void MemoryEmitter::store_run(llvm::Value* pointer, llvm::Value* value, llvm::Value* mask) {
+  if (is_constant(mask, true)) {
+    builder_->CreateAlignedStore(to_stored(value), pointer, unaligned);
+  } else if (!is_constant(mask, false)) {
+    builder_->CreateMaskedStore(to_stored(value), pointer, unaligned, mask);
+  }
+}
+
+void MemoryEmitter::store(const Place& place, llvm::Value* value) {
+  const std::optional<std::int64_t> stride = lane_stride(place.offset);
+  if (stride == 0 && !value->getType()->isVectorTy()) {
+    return indices_->when(place.guards, [&] {
+      builder_->CreateAlignedStore(to_stored(value), address(place.array, place.type, place.offset),
+                                   unaligned);
+    });
+  }
+  llvm::Value* mask = all_lanes(indices_->holds(place.guards));
+  value = indices_->spread(value);
+  if (stride == 1) {
+    return store_run(address(place.array, place.type, place.offset - indices_->lane()), value,
+                     mask);
+  }
+  builder_->CreateMaskedScatter(to_stored(value), addresses(place),
+                                llvm::Align(size_of(place.type)), mask);
+}
+
+void MemoryEmitter::store_interleaved(const Place& place, const Batch& values) {
+  const auto count = static_cast<unsigned>(values.size());
+  const unsigned lanes = indices_->lanes();
+  llvm::Value* run = builder_->CreateShuffleVector(llvm::concatenateVectors(*builder_, values),
+                                                   llvm::createInterleaveMask(lanes, count));
+  llvm::Value* mask = builder_->CreateShuffleVector(all_lanes(indices_->holds(place.guards)),
+                                                    llvm::createReplicatedMask(count, lanes));
+  store_run(address(place.array, place.type, place.offset - indices_->lane() * count), run, mask);
+}
+
+Batch MemoryEmitter::transposed(Batch rows) {
+  // Each round swaps the off-diagonal blocks of one size.
+  const int lanes = indices_->lanes();
+  for (int block = lanes / 2; block >= 1; block /= 2) {
+    std::vector<int> upper(lanes);
+    std::vector<int> lower(lanes);
+    for (int lane = 0; lane < lanes; ++lane) {
+      upper[lane] = lane & block ? lanes + lane - block : lane;
+      lower[lane] = upper[lane] + block;
+    }
+    for (int row = 0; row < lanes; ++row) {
+      if (row & block) continue;
+      llvm::Value* first = rows[row];
+      llvm::Value* second = rows[row + block];
+      rows[row] = builder_->CreateShuffleVector(first, second, upper);
+      rows[row + block] = builder_->CreateShuffleVector(first, second, lower);
+    }
+  }
+  return rows;
+}
+
+void MemoryEmitter::prefetch(int array, ElementType type, const Dim& offset) {
+  // For reading, into the second-level cache, as data.
+  builder_->CreateIntrinsic(llvm::Intrinsic::prefetch, {builder_->getPtrTy()},
+                            {address(array, type, offset - indices_->varying_part(offset)),
+                             builder_->getInt32(0), builder_->getInt32(2), builder_->getInt32(1)});
+}
+
+}  // namespace tenon::jit

@@ -1,0 +1,366 @@
+#include "codegen/stage_emitter.hpp"
+
+#include <llvm/Analysis/VectorUtils.h>
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+namespace tenon::jit {
+namespace {
+
+using Kind = Expression::Kind;
+
+/// The expressions, stores and checks that belong inside the reduced loops, or after them.
+struct Phase {
+  std::vector<const Store*> stores;
+  std::vector<bool> needed;
+};
+
+/// The running results of one reduction at one position of the register tile.
+struct Accumulator {
+  std::vector<llvm::AllocaInst*> ways;  ///< Independent, so that each waits less for the last.
+  llvm::AllocaInst* total = nullptr;    ///< In f64, if a long sum is taken in pieces.
+};
+
+class StageEmitter {
+ public:
+  StageEmitter(Emission& emission, const Stage& stage, std::span<const GridAxis> grid)
+      : emission_(&emission),
+        builder_(&emission.builder),
+        stage_(&stage),
+        grid_(grid),
+        tile_(emission, stage) {
+    const Dependence& dependence = tile_.dependence();
+    std::array<std::vector<int>, 2> roots;
+    for (const Store& store : stage.stores) {
+      const bool inner = dependence.is_inner(store);
+      (inner ? inner_ : outer_).stores.push_back(&store);
+      roots.at(inner).push_back(store.value);
+    }
+    for (int position = 0; position < std::ssize(stage.expressions); ++position) {
+      const Expression& expression = stage.expressions[position];
+      if (expression.kind == Kind::reduce) {
+        reductions_.push_back(position);
+        (stage.ordered ? scanned_ : roots[1]).append_range(expression.operands);
+      } else if (expression.kind == Kind::check) {
+        roots.at(stage.ordered || (dependence.axes(position) & stage.reduced_set()) != 0)
+            .push_back(position);
+      }
+    }
+    outer_.needed = dependence.needed_by(roots[0], false);
+    inner_.needed = dependence.needed_by(roots[1], false);
+  }
+
+  void emit() { parallel_loops(0); }
+
+ private:
+  int parallel_count() const { return static_cast<int>(stage_->parallel.size()); }
+
+  /// Emits what depends only on the first `bound` axes, ahead of the loops that do not change it.
+  void hoist(int bound, const Phase& phase) {
+    if (stage_->ordered) return;
+    const Dependence& dependence = tile_.dependence();
+    const AxisSet axes = (AxisSet{1} << bound) - 1;
+    std::vector<bool> ready = phase.needed;
+    for (int position = 0; position < std::ssize(ready); ++position) {
+      if ((dependence.axes(position) & ~axes) != 0 || dependence.follows_reduction(position)) {
+        ready[position] = false;
+      }
+    }
+    tile_.compute(ready, tile_.positions(axes));
+  }
+
+  /// Emits `body` for each iteration along an axis: whole register tiles, then smaller ones for
+  /// what is left. If the axis is cut into tiles, it covers only the one with this `number`.
+  void iterate(int level, int unroll, const Dim& number, const std::function<void()>& body) {
+    const Axis& axis = stage_->axis(level);
+    IndexEmitter& indices = emission_->indices;
+    const auto visit = [&](const Dim& start, int copies, bool masked) {
+      tile_.cursors[level] = {start, copies, masked};
+      tile_.scoped(body);
+      tile_.cursors[level] = {};
+    };
+    const int step = axis.lanes * unroll;
+    const Dim whole = axis.extent / step;
+    const std::int64_t per_tile = axis.tile / step;
+    indices.loop(number * per_tile, axis.tile > 0 ? min((number + 1) * per_tile, whole) : whole, 1,
+                 whole, [&](const Dim& counter) { visit(counter * step, unroll, false); });
+
+    const Dim rest = axis.extent % step;
+    if (rest == 0) return;
+    const Guards in_last_tile =
+        axis.tile > 0 ? Guards{(number + 1) * axis.tile - axis.extent} : Guards{};
+    indices.when(in_last_tile, [&] {
+      if (rest.is_static()) {
+        return visit(whole * step, static_cast<int>(ceil_divide(rest, axis.lanes).value()),
+                     rest % axis.lanes != 0);
+      }
+      if (axis.lanes > 1) {
+        const Dim vectors = ceil_divide(axis.extent, axis.lanes);
+        return indices.loop(whole * unroll, vectors, 1, vectors,
+                            [&](const Dim& counter) { visit(counter * axis.lanes, 1, true); });
+      }
+      // Single rows would waste most of a contraction's loads, so it halves its way down.
+      Dim start = whole * step;
+      const bool halves = stage_->contracts && level < parallel_count();
+      for (int rows = halves ? std::bit_floor(static_cast<unsigned>(unroll) - 1) : 1; rows > 0;
+           rows /= 2) {
+        const Dim end = axis.extent - rows + 1;
+        indices.loop(start, end, rows, end,
+                     [&](const Dim& counter) { visit(counter, rows, false); });
+        start = start + (axis.extent - start) / rows * rows;
+      }
+    });
+  }
+
+  void parallel_loops(int level) {
+    if (level == parallel_count()) return point();
+    // A contraction has no registers to hold anything across its tiles.
+    if (!stage_->contracts) {
+      hoist(level, inner_);
+      hoist(level, outer_);
+    }
+    const Axis& axis = stage_->axis(level);
+    const auto cut = std::ranges::find(grid_, axis.variable,
+                                       [](const GridAxis& each) { return each.axis.variable; });
+    iterate(level, axis.unroll, cut == grid_.end() ? Dim(0) : cut->tile_number,
+            [&] { parallel_loops(level + 1); });
+  }
+
+  /// Emits all that happens at one register tile of the parallel axes.
+  void point() {
+    if (!reductions_.empty() || stage_->ordered) {
+      start_reductions();
+      reduced_loops(parallel_count());
+      if (!stage_->ordered) finish_reductions();
+    }
+    run(outer_, tile_.positions(stage_->parallel_set()), [](std::span<const Position>) {});
+  }
+
+  /// Computes and stores a phase a few positions at a time: enough to hide latency, and few enough
+  /// to stay in registers. `consume` is called on each group.
+  void run(const Phase& phase, const std::vector<Position>& where,
+           const std::function<void(std::span<const Position>)>& consume) {
+    const int vector = tile_.vector_axis();
+    const int across = vector < 0 ? 1 : tile_.cursors[vector].copies;
+    const std::size_t size = across >= 3 ? std::min(across, 6) : 4;
+    for (std::size_t first = 0; first < where.size(); first += size) {
+      const auto group = std::span(where).subspan(first, std::min(size, where.size() - first));
+      if (&phase == &inner_ && stage_->ordered) scan(group);
+      tile_.compute(phase.needed, group);
+      consume(group);
+      for (const Store* store : phase.stores) {
+        if (!tile_.stores_in_blocks(*store)) tile_.store(*store, group);
+      }
+    }
+    for (const Store* store : phase.stores) {
+      if (tile_.stores_in_blocks(*store)) tile_.store(*store, where);
+    }
+  }
+
+  void reduced_loops(int level) {
+    if (level == stage_->axis_count()) {
+      tile_.prefetch();
+      return run(inner_, tile_.positions(~AxisSet{0}), [&](std::span<const Position> group) {
+        if (!stage_->ordered) accumulate(group);
+      });
+    }
+    hoist(level, inner_);
+    const Axis& axis = stage_->axis(level);
+    const int unroll =
+        level == stage_->axis_count() - 1 ? std::max(axis.unroll, ways_) : axis.unroll;
+    const auto pieces = [&](const Dim& number) {
+      iterate(level, unroll, number, [&] { reduced_loops(level + 1); });
+    };
+    if (axis.tile == 0) return pieces(0);
+    const Dim count = ceil_divide(axis.extent, axis.tile);
+    emission_->indices.loop(0, count, 1, count, [&](const Dim& number) {
+      pieces(number);
+      move_to_totals();
+    });
+  }
+
+  // Reductions.
+
+  bool folds_lanes() const { return tile_.vector_axis() >= parallel_count(); }
+
+  llvm::Type* accumulator_type(ElementType type) const {
+    llvm::Type* element = register_type(builder_->getContext(), type);
+    const int lanes = emission_->indices.lanes();
+    return lanes == 1 ? element : llvm::FixedVectorType::get(element, lanes);
+  }
+
+  llvm::Value* widened(llvm::Value* value) const {
+    return tile_.vector_axis() < 0 ? value : emission_->indices.spread(value);
+  }
+
+  llvm::Value* neutral(const Expression& reduction) const {
+    std::uint64_t bits = 0;
+    std::memcpy(&bits, identity(reduction.reduction, reduction.type).data(),
+                size_of(reduction.type));
+    llvm::Type* type = register_type(builder_->getContext(), reduction.type);
+    return widened(
+        builder_->CreateBitCast(builder_->getIntN(type->getScalarSizeInBits(), bits), type));
+  }
+
+  llvm::Value* apply(ScalarOperation operation, ElementType type, llvm::Value* left,
+                     llvm::Value* right) const {
+    const std::array operands{Batch{left}, Batch{right}};
+    return emit_operation(*builder_, emission_->target, operation, type, type, operands)[0];
+  }
+
+  llvm::Value* read(llvm::AllocaInst* variable) const {
+    return builder_->CreateLoad(variable->getAllocatedType(), variable);
+  }
+
+  void start_reductions() {
+    const std::vector<Position> where = tile_.positions(stage_->parallel_set());
+    // Two units with a latency of four need eight chains. A small tile makes up for it with more
+    // ways.
+    const int chains = static_cast<int>(where.size() * reductions_.size());
+    ways_ = 1;
+    if (!stage_->ordered && !stage_->reduced.empty()) {
+      const Axis& last = stage_->reduced.back();
+      const bool may_unroll =
+          last.step() == 1 && last.tile % 4 == 0 && (stage_->contracts || chains < 4);
+      ways_ = std::clamp(static_cast<int>(std::bit_floor(8U / std::max(chains, 1))), 1,
+                         may_unroll ? 4 : std::min(last.unroll, 4));
+    }
+    const bool in_pieces = std::ranges::any_of(stage_->reduced, &Axis::tile);
+    accumulators_.clear();
+    for (const int position : reductions_) {
+      const Expression& reduction = stage_->expressions[position];
+      for (const Position& place : where) {
+        Accumulator& accumulator = accumulators_[{position, place}];
+        for (int way = 0; way < ways_; ++way) {
+          accumulator.ways.push_back(emission_->variable(accumulator_type(reduction.type)));
+          builder_->CreateStore(neutral(reduction), accumulator.ways.back());
+        }
+        if (in_pieces && reduction.reduction == Reduction::sum && reduction.type == f32) {
+          accumulator.total = emission_->variable(accumulator_type(f64));
+          builder_->CreateStore(llvm::Constant::getNullValue(accumulator_type(f64)),
+                                accumulator.total);
+        }
+      }
+    }
+  }
+
+  llvm::Value* accumulate(int expression, const Position& position) {
+    const Expression& reduction = stage_->expressions[expression];
+    Position place = position;
+    std::fill(place.begin() + parallel_count(), place.end(), 0);
+    const int way = stage_->reduced.empty() ? 0 : position.back() % ways_;
+    llvm::AllocaInst* variable = accumulators_.at({expression, place}).ways[way];
+    llvm::Value* before = read(variable);
+    const auto input = [&](int number) {
+      return widened(tile_.value(reduction.operands[number], position));
+    };
+    llvm::Value* after = nullptr;
+    if (reduction.operands.size() == 2 && is_float(reduction.type)) {
+      after = emit_multiply_add(*builder_, emission_->target, input(0), input(1), before);
+    } else {
+      llvm::Value* term =
+          reduction.operands.size() == 1
+              ? input(0)
+              : apply(ScalarOperation::multiply, reduction.type, input(0), input(1));
+      after = apply(combiner(reduction.reduction), reduction.type, before, term);
+    }
+    if (llvm::Value* live = folds_lanes() ? tile_.live_lanes(position) : nullptr) {
+      after = builder_->CreateSelect(live, after, before);
+    }
+    builder_->CreateStore(after, variable);
+    return after;
+  }
+
+  void accumulate(std::span<const Position> group) {
+    for (const int expression : reductions_) {
+      for (const Position& position : group) accumulate(expression, position);
+    }
+  }
+
+  /// In an ordered stage, a reduction's value is its running result.
+  void scan(std::span<const Position> group) {
+    tile_.compute(tile_.dependence().needed_by(scanned_, false), group);
+    for (const int expression : reductions_) {
+      for (const Position& position : group) {
+        provide(expression, position, accumulate(expression, position));
+      }
+    }
+  }
+
+  llvm::Value* join_ways(const Expression& reduction, const Accumulator& accumulator) const {
+    Batch values;
+    for (llvm::AllocaInst* way : accumulator.ways) values.push_back(read(way));
+    for (std::size_t next = 0; next + 1 < values.size(); next += 2) {
+      values.push_back(
+          apply(combiner(reduction.reduction), reduction.type, values[next], values[next + 1]));
+    }
+    return values.back();
+  }
+
+  void move_to_totals() {
+    for (const auto& [key, accumulator] : accumulators_) {
+      if (!accumulator.total) continue;
+      const Expression& reduction = stage_->expressions[key.first];
+      llvm::Value* piece =
+          builder_->CreateFPExt(join_ways(reduction, accumulator), accumulator_type(f64));
+      builder_->CreateStore(builder_->CreateFAdd(read(accumulator.total), piece),
+                            accumulator.total);
+      for (llvm::AllocaInst* way : accumulator.ways) builder_->CreateStore(neutral(reduction), way);
+    }
+  }
+
+  llvm::Value* fold_lanes(const Expression& reduction, llvm::Value* value) const {
+    const auto combine = [&](llvm::Value* left, llvm::Value* right) {
+      return apply(combiner(reduction.reduction), reduction.type, left, right);
+    };
+    for (unsigned half = emission_->indices.lanes() / 2; half > 1; half /= 2) {
+      value =
+          combine(builder_->CreateShuffleVector(value, llvm::createSequentialMask(0, half, 0)),
+                  builder_->CreateShuffleVector(value, llvm::createSequentialMask(half, half, 0)));
+    }
+    return combine(builder_->CreateExtractElement(value, std::uint64_t{0}),
+                   builder_->CreateExtractElement(value, 1));
+  }
+
+  void finish_reductions() {
+    for (const auto& [key, accumulator] : accumulators_) {
+      const auto& [expression, position] = key;
+      const Expression& reduction = stage_->expressions[expression];
+      llvm::Value* result = accumulator.total ? builder_->CreateFPTrunc(read(accumulator.total),
+                                                                        accumulator_type(f32))
+                                              : join_ways(reduction, accumulator);
+      provide(expression, position, folds_lanes() ? fold_lanes(reduction, result) : result);
+    }
+  }
+
+  /// A reduction that does not vary along the vector axis is a scalar, the same in every lane.
+  void provide(int expression, const Position& position, llvm::Value* value) {
+    const int vector = tile_.vector_axis();
+    if (value->getType()->isVectorTy() && !has(tile_.dependence().axes(expression), vector)) {
+      value = builder_->CreateExtractElement(value, std::uint64_t{0});
+    }
+    tile_.provide(expression, position, value);
+  }
+
+  Emission* emission_;
+  llvm::IRBuilder<>* builder_;
+  const Stage* stage_;
+  std::span<const GridAxis> grid_;
+  TileEmitter tile_;
+  Phase inner_;
+  Phase outer_;
+  std::vector<int> reductions_;
+  std::vector<int> scanned_;  ///< The operands of an ordered stage's reductions.
+  std::map<std::pair<int, Position>, Accumulator> accumulators_;
+  int ways_ = 1;
+};
+
+}  // namespace
+
+void emit_stage(Emission& emission, const Stage& stage, std::span<const GridAxis> grid) {
+  StageEmitter(emission, stage, grid).emit();
+}
+
+}  // namespace tenon::jit

@@ -1,0 +1,194 @@
+// The part of Lowering that handles matrix products and convolutions.
+#include <algorithm>
+
+#include "fusion/lowering.hpp"
+
+namespace tenon::jit {
+
+using namespace primitive;
+
+namespace {
+
+/// The index into a matmul's operand at a point of the result.
+Index operand_index(const Index& result, const Dim& row, const Dim& column) {
+  Index index(result.begin(), result.end() - 2);
+  index.append_range(std::array{row, column});
+  return index;
+}
+
+/// Where an element of `[..., k, n]` lies once the columns are cut into panels.
+Index in_panels(Index index, std::int64_t width) {
+  const Dim column = index.back();
+  index.back() = column % width;
+  index.insert(index.end() - 2, column / width);
+  return index;
+}
+
+bool is_constant_view(Value value) {
+  while (is_view(value.node())) value = value.node().operands[0];
+  return value.constant() != nullptr;
+}
+
+Shape with_rank(Shape shape, int rank) {
+  shape.insert(shape.begin(), rank - shape.size(), 1);
+  return shape;
+}
+
+}  // namespace
+
+/// Whether it pays to copy a product's right operand so that its vectors lie side by side.
+/// Constants need no such copy: the scheduler packs them once, at compile time.
+bool Lowering::needs_panels(Value left, Value right) {
+  const Shape& shape = right.shape();
+  const double rows = estimate(left.shape()[left.rank() - 2]);
+  const double depth = estimate(shape[shape.size() - 2]);
+  const auto distances = strides(right);
+  if (!distances || is_constant_view(right) || right.rank() == max_rank || rows <= 4 ||
+      estimate(shape.back()) <= 4) {
+    return false;
+  }
+  if (distances->back() != 1) return true;
+  // Rows that are far apart, and above all by a power of two, fall into the same few cache sets.
+  const double row_bytes = (*distances)[shape.size() - 2] * size_of(right.element_type());
+  return rows >= 48 && depth >= 64 && row_bytes >= 2048;
+}
+
+void Lowering::lower_matmul(const Node& node) {
+  const Value left = node.operands[0];
+  const Value right = node.operands[1];
+  Arrays& arrays = placement_.arrays;
+  const std::int64_t width = 4 * target_->vector_bytes / size_of(right.element_type());
+
+  ArrayId panels = -1;
+  if (needs_panels(left, right)) {
+    Shape shape = right.shape();
+    shape.insert(shape.end() - 2, ceil_divide(shape.back(), width));
+    shape.back() = width;
+    panels = arrays.add({right.element_type(), shape}, Home::arena, row_major(right.rank() + 1));
+    StageBuilder builder(placement_);
+    builder.credit(node);
+    const Index index = builder.parallel(right.shape());
+    builder.store(panels, in_panels(index, width), builder.read(right, index));
+    add(std::move(builder));
+  }
+
+  const ArrayId result = destination(node.result());
+  std::optional<AxisOrder>& order = arrays[arrays.root(result)].order;
+  if (!order) order = row_major(node.result().rank());
+  fill(result, [&](StageBuilder& builder, const Index& index) {
+    builder.credit(node);
+    builder.stage().contracts = true;
+    const Dim k = builder.reduced({right.shape()[right.rank() - 2]})[0];
+    const int a = builder.read_stretched(left, operand_index(index, index[index.size() - 2], k));
+    Index source = operand_index(index, k, index.back());
+    if (panels < 0)
+      return builder.reduce(Reduction::sum, {a, builder.read_stretched(right, source)});
+    source.erase(source.begin(), source.end() - right.rank());
+    for (int axis = 0; axis < right.rank(); ++axis) {
+      if (right.shape()[axis] == 1) source[axis] = 0;
+    }
+    return builder.reduce(Reduction::sum, {a, builder.load(panels, in_panels(source, width))});
+  });
+}
+
+void Lowering::lower_conv(const Node& node) {
+  const Conv& conv = *node.as<Conv>();
+  const Value image = node.operands[0];
+  const Value weights = node.operands[1];
+  const int rank = image.rank();
+  Arrays& arrays = placement_.arrays;
+  const Dim group_features = weights.shape()[0] / conv.groups;
+  const Tensor zero = Tensor::zeros(image.element_type(), {});
+
+  Shape before{0, 0};
+  before.append_range(conv.pads_before);
+  Shape padded_shape = image.shape();
+  for (int axis = 2; axis < rank; ++axis) {
+    padded_shape[axis] = before[axis] + padded_shape[axis] + conv.pads_after[axis - 2];
+  }
+
+  // With enough features to fill vectors, each element of the image is broadcast, and a padded
+  // copy is far cheaper than a test on each. Otherwise masks on the vector loads do the padding.
+  const bool is_dense = estimate(group_features) >= 8;
+  ArrayId padded = -1;
+  if (is_dense && padded_shape != image.shape() && product(padded_shape) != 0) {
+    padded = arrays.add({image.element_type(), padded_shape});
+    fill(padded, [&](StageBuilder& builder, const Index& index) {
+      builder.credit(node);
+      return builder.read_padded(image, index, before, builder.literal(zero));
+    });
+  }
+
+  const ArrayId result = destination(node.result());
+  const auto distances = strides(image);
+  const bool channels_adjoin = distances && (*distances)[1] == 1;
+  std::optional<AxisOrder>& order = arrays[arrays.root(result)].order;
+  if (!order) order = is_dense || channels_adjoin ? channels_last(rank) : row_major(rank);
+
+  fill(result, [&](StageBuilder& builder, const Index& index) {
+    builder.credit(node);
+    builder.stage().contracts = true;
+    Index tap = builder.reduced({weights.shape().begin() + 1, weights.shape().end()});
+    tap.insert(tap.begin(), index[1]);
+    const Dim group = conv.groups == 1 ? Dim(0) : index[1] / group_features;
+    Index source{index[0], group * weights.shape()[1] + tap[1]};
+    for (int axis = 2; axis < rank; ++axis) {
+      source.push_back(index[axis] * conv.strides[axis - 2] + tap[axis] * conv.dilations[axis - 2]);
+    }
+    int element = 0;
+    if (padded >= 0) {
+      element = builder.load(padded, source);
+    } else if (padded_shape == image.shape()) {
+      element = builder.read(image, source);
+    } else {
+      element = builder.read_padded(image, source, before, builder.literal(zero));
+    }
+    return builder.reduce(Reduction::sum, {element, builder.read(weights, tap)});
+  });
+}
+
+void Lowering::lower_to_library(const Node& node) {
+  const Value source = node.operands[0];
+  const Value weights = node.operands[1];
+  const Value result = node.result();
+  const int rank = result.rank();
+  Arrays& arrays = placement_.arrays;
+
+  runtime::LibraryCall call{.source = with_rank(source.shape(), rank),
+                            .weights = with_rank(weights.shape(), rank),
+                            .destination = result.shape()};
+  Dim depth = source.shape().back();
+  if (const auto* conv = node.as<Conv>()) {
+    call.convolution = *conv;
+    depth = product(std::span(weights.shape()).subspan(1));
+  } else if (weights.rank() == 2) {
+    // One matrix for the whole batch makes one tall product.
+    const Dim rows = product(std::span(source.shape()).first(rank - 1));
+    call = {.source = {rows, depth},
+            .weights = weights.shape(),
+            .destination = {rows, weights.shape()[1]}};
+  }
+
+  const auto layout = [&](Value value) {
+    return call.convolution ? channels_last(rank) : row_major(value.rank());
+  };
+  ArrayId array = destination(result);
+  if (arrays[array].part_of || arrays[array].order.value_or(layout(result)) != layout(result)) {
+    array = arrays.add(result.type());
+  }
+  arrays[array].order = layout(result);
+
+  runtime::Step step{
+      .reads = {densely(source, layout(source)), densely(weights, row_major(weights.rank()))},
+      .writes = {array},
+      .description = {.backend = "onednn",
+                      .summary = std::string(label(node.primitive)),
+                      .result = result.type(),
+                      .origins = node.origins,
+                      .operations = 2 * product(result.shape()) * depth}};
+  step.action = std::move(call);
+  work_.emplace_back(Call{std::move(step)});
+  placement_.array_of[result.id()] = array;
+}
+
+}  // namespace tenon::jit

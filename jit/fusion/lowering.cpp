@@ -1,0 +1,250 @@
+#include "fusion/lowering.hpp"
+
+#include <algorithm>
+
+#include "loops/axes.hpp"
+
+namespace tenon::jit {
+
+using namespace primitive;
+
+namespace {
+
+bool is_call(const Node& node) {
+  return node.is<HostCall>() || node.is<Measure>() || node.is<If>() || node.is<Loop>();
+}
+
+/// The only load of a stage that does nothing else, if it is one.
+const Expression* plain_load(const Stage& stage) {
+  const bool plain =
+      stage.expressions.size() == 1 && stage.expressions[0].kind == Expression::Kind::load;
+  return plain ? stage.expressions.data() : nullptr;
+}
+
+}  // namespace
+
+Lowering::Lowering(const Graph& graph, const Target& target)
+    : graph_(&graph),
+      target_(&target),
+      placement_{plan_storage(graph), {}, std::vector<ArrayId>(graph.value_count(), -1)},
+      destinations_(graph.value_count(), -1) {}
+
+LoweredGraph Lowering::lower(const Graph& graph, const Target& target,
+                             const LibraryChoice& use_library) {
+  Lowering lowering(graph, target);
+  auto& [plan, arrays, array_of] = lowering.placement_;
+  for (const Value input : graph.inputs()) {
+    array_of[input.id()] = arrays.add(input.type(), Home::input);
+  }
+  for (const auto& [name, value] : graph.outputs()) {
+    lowering.destinations_[value.id()] = arrays.add(value.type(), Home::output);
+  }
+  lowering.place_parts();
+  for (const Node& node : graph.nodes()) lowering.lower(node, use_library);
+
+  ArrayId output = static_cast<ArrayId>(graph.inputs().size());
+  for (const auto& [name, value] : graph.outputs()) {
+    if (array_of[value.id()] != output) lowering.copy(value, output);
+    ++output;
+  }
+  return {std::move(arrays), std::move(lowering.work_)};
+}
+
+/// Lets the operands of each stored concatenation be written straight into it.
+void Lowering::place_parts() {
+  // The sizes of a concatenation must be known by the time that its first part is written.
+  int last_binding = -1;
+  for (const Node& node : graph_->nodes()) {
+    if (is_call(node) && !node.binds.empty()) last_binding = node.position;
+  }
+  for (const Node& node : graph_->nodes() | std::views::reverse) {
+    const auto* concat = node.as<Concat>();
+    if (!concat || !placement_.plan.stored[node.result().id()]) continue;
+    const ArrayId whole = destination(node.result());
+    const bool sizes_known = is_static(placement_.arrays[placement_.arrays.root(whole)].type.shape);
+    Dim start;
+    for (const auto& [number, operand] : std::views::enumerate(node.operands)) {
+      const ArrayId part = placement_.arrays.add(operand.type());
+      placement_.arrays[part].part_of = {whole, concat->axis, start};
+      parts_[{node.position, number}] = part;
+      start = start + operand.shape()[concat->axis];
+      if (destinations_[operand.id()] < 0 &&
+          (sizes_known || last_binding < operand.node().position)) {
+        destinations_[operand.id()] = part;
+      }
+    }
+  }
+}
+
+void Lowering::lower(const Node& node, const LibraryChoice& use_library) {
+  if (is_call(node)) return lower_call(node);
+  const Value value = node.result();
+  if (node.is<Input>() || node.is<Constant>() || !placement_.plan.stored[value.id()]) return;
+
+  if (product(value.shape()) == 0) {
+    // There is nothing to compute, and nothing will read it.
+  } else if (node.is<MatMul>() || node.is<Conv>()) {
+    if (use_library(node)) return lower_to_library(node);
+    node.is<MatMul>() ? lower_matmul(node) : lower_conv(node);
+  } else if (node.is<Concat>()) {
+    lower_concat(node);
+  } else if (node.is<Reduce>() && !is_short_reduction(node)) {
+    lower_reduce(node);
+  } else if (node.is<Scan>()) {
+    lower_scan(node);
+  } else if (node.is<Scatter>()) {
+    lower_scatter(node);
+  } else {
+    copy(value, destination(value));
+  }
+  placement_.array_of[value.id()] = destination(value);
+}
+
+void Lowering::lower_concat(const Node& node) {
+  for (const auto& [number, operand] : std::views::enumerate(node.operands)) {
+    const ArrayId part = parts_.at({node.position, number});
+    if (placement_.array_of[operand.id()] != part) copy(operand, part);
+  }
+}
+
+void Lowering::lower_reduce(const Node& node) {
+  const auto& [reduction, axes] = *node.as<Reduce>();
+  const Value operand = node.operands[0];
+  fill(destination(node.result()), [&](StageBuilder& builder, Index index) {
+    builder.credit(node);
+    for (const int axis : axes) index[axis] = builder.reduced({operand.shape()[axis]})[0];
+    return builder.reduce(reduction, operand, index);
+  });
+}
+
+void Lowering::lower_scan(const Node& node) {
+  const auto [reduction, axis] = *node.as<Scan>();
+  const Value operand = node.operands[0];
+  StageBuilder builder(placement_);
+  builder.credit(node);
+  builder.stage().ordered = true;
+  Shape across = operand.shape();
+  across[axis] = 1;
+  Index index = builder.parallel(across);
+  index[axis] = builder.reduced({operand.shape()[axis]})[0];
+  // A running sum cannot be regrouped to limit its error, so it is kept wide.
+  const ElementType type = operand.element_type();
+  const ElementType wide = type == f32 && reduction == Reduction::sum ? f64 : type;
+  const int element = builder.apply(ScalarOperation::cast, {builder.read(operand, index)}, wide);
+  const int running = builder.reduce(reduction, {element});
+  builder.store(destination(node.result()), index,
+                builder.apply(ScalarOperation::cast, {running}, type));
+  add(std::move(builder));
+}
+
+void Lowering::lower_scatter(const Node& node) {
+  const auto [axis, reduction] = *node.as<Scatter>();
+  const Value updates = node.operands[2];
+  const ArrayId result = destination(node.result());
+  copy(node.operands[0], result);
+
+  StageBuilder builder(placement_);
+  builder.credit(node);
+  builder.stage().ordered = true;
+  Index index;
+  for (int position = 0; position < updates.rank(); ++position) {
+    // Two updates can meet only if they differ along the indices' axes alone.
+    const bool may_collide = position >= axis && position < axis + node.operands[1].rank();
+    const Shape extent{updates.shape()[position]};
+    index.append_range(may_collide ? builder.reduced(extent) : builder.parallel(extent));
+  }
+  Guards guards;
+  const Index target = builder.gathered(node, axis, index, guards);
+  int value = builder.read(updates, index);
+  if (reduction) {
+    value = builder.apply(combiner(*reduction), {builder.load(result, target, guards), value},
+                          updates.element_type());
+  }
+  builder.store(result, target, value, guards);
+  add(std::move(builder));
+}
+
+void Lowering::lower_call(const Node& node) {
+  Call call{.regions = regions(node.primitive)};
+  runtime::Step& step = call.step;
+  std::visit(Overloaded{
+                 [&](const HostCall& host) { step.action = host; },
+                 [&](const Measure& measure) { step.action = measure; },
+                 [&](const Loop& loop) {
+                   step.action = runtime::Repeat{nullptr, loop.carried_count, loop.iterations};
+                 },
+                 [&](const auto&) { step.action = runtime::Branch{}; },
+             },
+             node.primitive);
+  for (const Value operand : node.operands) {
+    step.reads.push_back(densely(operand, row_major(operand.rank())));
+    step.operand_types.push_back(operand.type());
+  }
+  for (const Value result : node.values()) {
+    step.writes.push_back(placement_.arrays.add(result.type(), Home::held));
+    placement_.array_of[result.id()] = step.writes.back();
+  }
+  step.binds = node.binds;
+  const auto* host = node.as<HostCall>();
+  step.description = {.backend = call.regions.empty() ? "host" : "control",
+                      .summary = host ? host->name : std::string(label(node.primitive)),
+                      .result = node.results.empty() ? TensorType{f32, {0}} : node.result().type(),
+                      .origins = node.origins};
+  work_.emplace_back(std::move(call));
+}
+
+ArrayId Lowering::destination(Value value) {
+  ArrayId& array = destinations_[value.id()];
+  if (array < 0) array = placement_.arrays.add(value.type());
+  return array;
+}
+
+void Lowering::fill(ArrayId array, const Fill& element) {
+  StageBuilder builder(placement_);
+  const Index index = builder.parallel(placement_.arrays[array].type.shape);
+  builder.store(array, index, element(builder, index));
+  add(std::move(builder));
+}
+
+void Lowering::copy(Value value, ArrayId array) {
+  fill(array,
+       [&](StageBuilder& builder, const Index& index) { return builder.read(value, index); });
+}
+
+ArrayId Lowering::densely(Value value, const AxisOrder& order) {
+  StageBuilder probe(placement_);
+  const Index index = probe.parallel(value.shape());
+  probe.read(value, index);
+  const Expression* load = plain_load(probe.stage());
+  if (load && !placement_.arrays[load->array].part_of &&
+      load->dim == dense_offset(value.shape(), order, index)) {
+    return load->array;
+  }
+  // No stage writes an empty array, so it must not wait for one in the arena.
+  const Home home = product(value.shape()) == 0 ? Home::constant : Home::arena;
+  const ArrayId array = placement_.arrays.add(value.type(), home, order);
+  copy(value, array);
+  return array;
+}
+
+std::optional<std::vector<double>> Lowering::strides(Value value) {
+  StageBuilder probe(placement_);
+  const Index index = probe.parallel(value.shape());
+  probe.read(value, index);
+  const Expression* load = plain_load(probe.stage());
+  if (!load) return std::nullopt;
+  std::vector<double> distances;
+  for (const Dim& variable : index) {
+    distances.push_back(variable.as_symbol() ? first_stride(load->dim, variable) : 0);
+  }
+  return distances;
+}
+
+void Lowering::add(StageBuilder&& builder) {
+  Stage stage = std::move(builder).finish();
+  if (points(stage.parallel) == 0) return;
+  std::vector<Axis> shared = stage.parallel;
+  work_.emplace_back(Kernel{{std::move(stage)}, std::move(shared)});
+}
+
+}  // namespace tenon::jit

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <functional>
+
+#include <tenon/machine/target.hpp>
+
+#include "fusion/stage_builder.hpp"
+#include "fusion/work.hpp"
+
+namespace tenon::jit {
+
+/// Says whether a MatMul or Conv node goes to the library.
+using LibraryChoice = std::function<bool(const Node&)>;
+
+/// Turns a graph into one stage, or call, for each stored value. The first arrays are the inputs,
+/// and then come the outputs.
+class Lowering {
+ public:
+  static LoweredGraph lower(const Graph& graph, const Target& target,
+                            const LibraryChoice& use_library);
+
+ private:
+  using Fill = std::function<int(StageBuilder&, const Index&)>;
+
+  Lowering(const Graph& graph, const Target& target);
+
+  void place_parts();
+  void lower(const Node& node, const LibraryChoice& use_library);
+  void lower_concat(const Node& node);
+  void lower_reduce(const Node& node);
+  void lower_scan(const Node& node);
+  void lower_scatter(const Node& node);
+  void lower_call(const Node& node);
+
+  // In contractions.cpp.
+  void lower_matmul(const Node& node);
+  void lower_conv(const Node& node);
+  void lower_to_library(const Node& node);
+  bool needs_panels(Value left, Value right);
+
+  /// The array that `value` is to be stored in.
+  ArrayId destination(Value value);
+  /// Adds a stage that gives each element of `array` the expression that `element` makes.
+  void fill(ArrayId array, const Fill& element);
+  void copy(Value value, ArrayId array);
+  /// An array that holds exactly `value`'s elements in `order`: a copy only if it must be.
+  ArrayId densely(Value value, const AxisOrder& order);
+  /// How far apart `value`'s elements lie along each axis, or nothing if it is no plain load.
+  std::optional<std::vector<double>> strides(Value value);
+  void add(StageBuilder&& builder);
+
+  const Graph* graph_;
+  const Target* target_;
+  Placement placement_;
+  std::vector<ArrayId> destinations_;             ///< By value; -1 until one is chosen.
+  std::map<std::pair<int, int>, ArrayId> parts_;  ///< By a Concat's position and operand.
+  std::vector<Work> work_;
+};
+
+}  // namespace tenon::jit

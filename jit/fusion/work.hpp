@@ -1,0 +1,38 @@
+#pragma once
+
+#include <variant>
+#include <vector>
+
+#include "loops/stage.hpp"
+
+namespace tenon::jit {
+
+/// Stages that become one function. It cuts the shared axes into tiles, each a parallel task, and
+/// runs every stage in turn on a tile. With no shared axes it is one task.
+struct Kernel {
+  std::vector<Stage> stages;
+  std::vector<Axis> shared;  ///< Each is among the parallel axes of every stage.
+};
+
+/// A step that is not generated. Its reads and writes are arrays.
+struct Call {
+  runtime::Step step;
+  /// The graphs of a branch or loop, which have yet to become its blocks.
+  std::vector<const Graph*> regions;
+};
+
+using Work = std::variant<Kernel, Call>;
+
+/// A graph as arrays and the work that fills them, in an order in which it can run.
+struct LoweredGraph {
+  Arrays arrays;
+  std::vector<Work> work;
+};
+
+/// Each once, in order of first use.
+std::vector<ArrayId> arrays_read(const Work& work);
+std::vector<ArrayId> arrays_written(const Work& work);
+
+Dim cycles(const Kernel& kernel);
+
+}  // namespace tenon::jit

@@ -1,0 +1,150 @@
+#include "loops/axes.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace tenon::jit {
+namespace {
+
+/// The inner extents that would let some division along `axis` come out even.
+std::vector<Dim> split_candidates(const Stage& stage, const Axis& axis) {
+  std::vector<Dim> factors;
+  const auto consider = [&](const Dim::Atom& atom) {
+    if (atom.kind != Dim::Atom::Kind::quotient && atom.kind != Dim::Atom::Kind::remainder) return;
+    const std::optional<Dim> slope = atom.left.slope(axis.variable);
+    if (!slope || slope->range().high <= 0 || slope->range().low < 0 || atom.right % *slope != 0) {
+      return;
+    }
+    const Dim factor = atom.right / *slope;
+    if (factor != 1 && factor != axis.extent && axis.extent % factor == 0 &&
+        !std::ranges::contains(factors, factor)) {
+      factors.push_back(factor);
+    }
+  };
+  stage.for_each_dim([&](const Dim& dim) { dim.for_each_atom(consider); });
+  return factors;
+}
+
+bool split_one_axis(Stage& stage) {
+  const int divisions = stage.division_count();
+  constexpr int most_axes = 40;  // An AxisSet must hold them.
+  if (divisions == 0 || stage.axis_count() >= most_axes) return false;
+  for (const auto list : {&Stage::parallel, &Stage::reduced}) {
+    for (int number = 0; number < std::ssize(stage.*list); ++number) {
+      const Axis axis = (stage.*list)[number];
+      for (const Dim& factor : split_candidates(stage, axis)) {
+        const Axis outer = Axis::over(axis.extent / factor);
+        const Axis inner = Axis::over(factor);
+        Stage split = stage;
+        split.substitute({{axis.name(), outer.variable * factor + inner.variable}});
+        if (split.division_count() >= divisions) continue;
+        (split.*list)[number] = inner;
+        (split.*list).insert((split.*list).begin() + number, outer);
+        stage = std::move(split);
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
+bool runs_as_one(const Stage& stage, const Axis& outer, const Axis& inner) {
+  bool all = true;
+  stage.for_each_dim([&](const Dim& dim) {
+    if (!all || dim.is_static()) return;
+    const std::optional<Dim> outer_slope = dim.slope(outer.variable);
+    const std::optional<Dim> inner_slope = dim.slope(inner.variable);
+    all = outer_slope && inner_slope && *outer_slope == *inner_slope * inner.extent;
+  });
+  return all;
+}
+
+/// Joins one pair of `candidates`, which all of `stages` have.
+bool join_one_pair(std::span<Stage> stages, std::vector<Axis>& candidates, bool keep_order) {
+  for (const Axis& outer : candidates) {
+    for (const Axis& inner : candidates) {
+      const auto allows = [&](const Stage& stage) { return runs_as_one(stage, outer, inner); };
+      if (&outer == &inner || (keep_order && &inner != &outer + 1) ||
+          !std::ranges::all_of(stages, allows)) {
+        continue;
+      }
+      const Axis joined = Axis::over(outer.extent * inner.extent);
+      const Substitution replacements{{outer.name(), 0}, {inner.name(), joined.variable}};
+      const auto replace = [&, gone = outer.variable, kept = inner.variable](auto& axes) {
+        std::erase_if(axes, [&](const Axis& axis) { return axis.variable == gone; });
+        std::ranges::replace(axes, kept, joined, &Axis::variable);
+      };
+      for (Stage& stage : stages) {
+        stage.substitute(replacements);
+        replace(stage.parallel);
+        replace(stage.reduced);
+      }
+      replace(candidates);
+      return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+void split_axes(Stage& stage) {
+  while (split_one_axis(stage)) {
+  }
+}
+
+void join_axes(std::span<Stage> stages, std::vector<Axis>& shared) {
+  while (join_one_pair(stages, shared, false)) {
+  }
+  for (Stage& stage : stages) {
+    std::vector<Axis> own = stage.parallel;
+    std::erase_if(own, [&](const Axis& axis) {
+      return std::ranges::contains(shared, axis.variable, &Axis::variable);
+    });
+    std::vector<Axis> reduced = stage.reduced;
+    while (join_one_pair({&stage, 1}, own, false) ||
+           join_one_pair({&stage, 1}, reduced, stage.ordered)) {
+    }
+  }
+}
+
+Dim DenseAccess::solve(const Digit& digit, const Dim& offset) const {
+  const Dim above = (offset - start) / digit.stride;
+  return &digit == &digits.back() ? above : above % digit.axis.extent;
+}
+
+std::optional<DenseAccess> as_dense(const Stage& stage, const Dim& offset) {
+  const Dependence dependence(stage);
+  if (!dependence.checks(offset).empty()) return std::nullopt;
+  DenseAccess access{.start = offset, .size = 1};
+  while (access.axes != dependence.axes(offset)) {
+    int number = 0;
+    while (number < stage.axis_count() &&
+           (has(access.axes, number) || offset.slope(stage.axis(number).variable) != access.size)) {
+      ++number;
+    }
+    if (number == stage.axis_count()) return std::nullopt;
+    const Axis& axis = stage.axis(number);
+    access.digits.push_back({axis, access.size});
+    access.axes |= AxisSet{1} << number;
+    access.start = access.start - axis.variable * access.size;
+    access.size = access.size * axis.extent;
+  }
+  return access;
+}
+
+std::optional<Dim> lane_stride(const Dim& offset, const Axis& axis, int lanes) {
+  if (auto slope = offset.slope(axis.variable)) return slope;
+  const Dim lane = new_variable(lanes);
+  const Dim position = new_variable(ceil_divide(axis.extent, lanes)) * lanes + lane;
+  return offset.substitute({{axis.name(), position}}).slope(lane);
+}
+
+double first_stride(const Dim& offset, const Dim& variable) {
+  const auto at = [&](int position) {
+    return estimate(offset.substitute({{*variable.as_symbol(), position}}));
+  };
+  return std::abs(at(1) - at(0));
+}
+
+}  // namespace tenon::jit

@@ -1,0 +1,28 @@
+#include "loops/function.hpp"
+
+#include <fmt/format.h>
+
+namespace tenon::jit {
+
+std::string format_as(const Function& function) {
+  std::string text;
+  const auto out = std::back_inserter(text);
+  for (const auto& [number, memory] : std::views::enumerate(function.memories)) {
+    if (memory.argument < 0) {
+      fmt::format_to(out, "a{}: scratch at {}\n", number, memory.scratch_offset);
+    } else {
+      fmt::format_to(out, "a{}: buffer {}", number, memory.argument);
+      if (memory.constant_elements > 0)
+        fmt::format_to(out, ", {} constants", memory.constant_elements);
+      text += '\n';
+    }
+  }
+  for (const auto& [axis, tile_number] : function.grid) {
+    fmt::format_to(out, "task {} covers {} of {} < {}\n", tile_number, axis.tile, axis.variable,
+                   axis.extent);
+  }
+  for (const Stage& stage : function.stages) text += format_as(stage);
+  return text;
+}
+
+}  // namespace tenon::jit

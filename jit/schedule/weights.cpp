@@ -1,0 +1,154 @@
+#include "schedule/weights.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "schedule/register_tile.hpp"
+
+namespace tenon::jit {
+namespace {
+
+constexpr std::int64_t cache_line = 64;
+
+/// A walk through a constant: loops, outermost first, around one run of lanes.
+struct Walk {
+  std::int64_t start = 0;
+  Extents extents;
+  Extents strides;
+  std::size_t panel_loop = 0;  ///< The loop that moves from one run of lanes to the next.
+  std::int64_t width = 0;
+  std::int64_t lane_stride = 0;
+  std::int64_t lane_count = 0;  ///< In all the panels. The last is filled up with zeros.
+};
+
+template <class T>
+void copy_walk(const Walk& walk, std::size_t loop, const T* source, std::int64_t lanes,
+               T*& target) {
+  if (loop == walk.extents.size()) {
+    for (std::int64_t lane = 0; lane < lanes; ++lane)
+      target[lane] = source[lane * walk.lane_stride];
+    target = std::fill_n(target + lanes, walk.width - lanes, T{});
+    return;
+  }
+  for (std::int64_t step = 0; step < walk.extents[loop]; ++step) {
+    if (loop == walk.panel_loop) lanes = std::min(walk.width, walk.lane_count - step * walk.width);
+    copy_walk(walk, loop + 1, source + step * walk.strides[loop], lanes, target);
+  }
+}
+
+/// Has the passes over one panel fetch the next between them, evenly, so that no pass waits for
+/// memory. `step` counts the runs of lanes within a panel, of which there are `steps`.
+void prefetch_next_panel(Stage& stage, const Expression& load, const Dim& panel_start,
+                         const Dim& step, std::int64_t steps, std::int64_t width) {
+  Dim pass;
+  Dim passes = 1;
+  for (const Axis& axis : stage.parallel) {
+    if (load.dim.depends_on(axis.variable)) continue;
+    pass = pass * ceil_divide(axis.extent, axis.unroll) + axis.variable / axis.unroll;
+    passes = passes * ceil_divide(axis.extent, axis.unroll);
+  }
+  if (passes == 1) return;  // One pass is a plain stream, which the hardware follows by itself.
+  const std::int64_t line = cache_line / size_of(load.type);
+  const std::int64_t advance = passes.is_static() ? ceil_divide(width, passes).value() : line;
+  if (!passes.is_static()) pass = min(pass, ceil_divide(width, line) - 1);
+  for (std::int64_t ahead = 0; ahead < advance; ahead += line) {
+    stage.prefetches.push_back(
+        {load.array, load.type,
+         panel_start + steps * width + (pass * steps + step) * advance + ahead});
+  }
+}
+
+}  // namespace
+
+void Weights::pack(Stage& stage) {
+  if (stage.vector_axis() < 0) return;
+  const Axis vector = stage.axis(stage.vector_axis());
+  const Dependence dependence(stage);
+  for (Expression& load : stage.expressions) {
+    if (load.kind != Expression::Kind::load || !is_packable(stage, load, *arrays_)) continue;
+    const std::int64_t lane_stride = load.dim.slope(vector.variable)->value();
+    const bool is_inner = (dependence.axes(load.dim) & stage.reduced_set()) != 0;
+    const bool in_panels = is_inner && stage.vector_axis() < std::ssize(stage.parallel);
+    if (lane_stride == 0 || (lane_stride == 1 && !in_panels)) continue;
+
+    Walk walk{.start = load.dim.constant_term(),
+              .width = vector.step(),
+              .lane_stride = lane_stride,
+              .lane_count = vector.extent.value()};
+    const auto add_loops = [&](std::span<const Axis> axes) {
+      Dim position;
+      for (const Axis& axis : axes) {
+        if (axis.lanes > 1 || !load.dim.depends_on(axis.variable)) continue;
+        walk.extents.push_back(axis.extent.value());
+        walk.strides.push_back(load.dim.slope(axis.variable)->value());
+        position = position * axis.extent + axis.variable;
+      }
+      return position;
+    };
+    const Dim outer = add_loops(stage.parallel);
+    const Dim panels = ceil_divide(walk.lane_count, walk.width);
+    walk.panel_loop = walk.extents.size();
+    walk.extents.push_back(panels.value());
+    walk.strides.push_back(walk.width * lane_stride);
+    const Dim step = add_loops(stage.reduced);
+    const std::int64_t steps = element_count(std::span(walk.extents).subspan(walk.panel_loop + 1));
+    const std::int64_t size = element_count(walk.extents) * walk.width;
+
+    const std::string key =
+        fmt::format("{} {} {} {} {} {} {} {}", load.array, walk.start, walk.extents, walk.strides,
+                    walk.panel_loop, walk.width, lane_stride, walk.lane_count);
+    const Tensor source = (*arrays_)[load.array].constant;
+    load.array = add(key, {load.type, {size}}, [source, walk](std::byte* memory) {
+      dispatch(source.type(), [&]<class T>(T) {
+        T* target = reinterpret_cast<T*>(memory);
+        copy_walk(walk, 0, source.elements<T>().data() + walk.start, 0, target);
+      });
+    });
+    const Dim panel_start = (outer * panels + vector.variable / walk.width) * steps * walk.width;
+    load.dim = panel_start + step * walk.width + vector.variable % walk.width;
+
+    constexpr std::int64_t streamed_bytes = 128 << 10;
+    if (stage.contracts && in_panels && size * size_of(load.type) > streamed_bytes) {
+      prefetch_next_panel(stage, load, panel_start, step, steps, walk.width);
+    }
+  }
+}
+
+ArrayId Weights::add(const std::string& key, TensorType type, Writer writer) {
+  const auto [entry, is_new] = by_key_.try_emplace(key);
+  if (is_new) {
+    entry->second = arrays_->add(std::move(type), Home::constant);
+    writers_[entry->second] = std::move(writer);
+  }
+  return entry->second;
+}
+
+std::vector<std::function<void()>> Weights::place(const std::vector<bool>& used) {
+  std::map<ArrayId, std::int64_t> offsets;
+  std::int64_t total = 0;
+  for (ArrayId id = 0; id < arrays_->size(); ++id) {
+    Array& array = (*arrays_)[id];
+    if (array.home != Home::constant) continue;
+    if (used[id] && array.bytes() != 0) {
+      offsets[id] = total;
+      total += (ceil_divide(array.bytes(), cache_line) * cache_line).value();
+      writers_.try_emplace(id, [source = array.constant](std::byte* memory) {
+        std::copy_n(source.data(), source.byte_size(), memory);
+      });
+    }
+    array.constant = {};
+  }
+  const std::shared_ptr<std::byte> block = allocate(total);
+  std::vector<std::function<void()>> jobs;
+  for (const auto& [id, offset] : offsets) {
+    Array& array = (*arrays_)[id];
+    const std::shared_ptr<std::byte> memory(block, block.get() + offset);
+    array.constant = Tensor(array.type.element, evaluate(array.type.shape), memory);
+    jobs.emplace_back([writer = std::move(writers_[id]), memory] { writer(memory.get()); });
+  }
+  return jobs;
+}
+
+}  // namespace tenon::jit
