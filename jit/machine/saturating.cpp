@@ -17,7 +17,7 @@ namespace {
 constexpr std::size_t piece_terms = 5;
 using Pieces = std::array<std::array<float, piece_terms>, avx512::table_size>;
 
-// Piece i is erf(i/8 + r) for |r| <= 1/16. The last is 1.
+// Piece i is erf(i/8 + r) for |r| <= 1/16, to 2.3 ULP as evaluated. The last is 1.
 constexpr Pieces erf_pieces{{
     {0.0, 1.1283791, 6.8652143e-06, -0.37667593, 0.014081035},
     {0.1403162, 1.1108848, -0.13885602, -0.35822406, 0.06728919},
@@ -54,7 +54,8 @@ constexpr Pieces erf_pieces{{
 }};
 
 // tanh(x), as polynomials in x itself, on 4 pieces of width 1/16, 8 each of 1/8, 1/4 and 1/2, and
-// 4 of width 1. The last is 1.
+// 4 of width 1. The last is 1. Not moving x to each piece's middle saves two instructions and costs
+// accuracy: 3.8 ULP near x = 2, so a change here needs a check of every float.
 constexpr Pieces tanh_pieces{{
     {0.0, 1.0, 5.9344475e-06, -0.33391032, 0.015956447},
     {7.4546017e-07, 0.99995714, 0.0009718294, -0.344212, 0.06028184},
@@ -99,7 +100,7 @@ constexpr std::array erf_small_f64{
     0.00012055280029523285,  -1.4924454429151848e-05, 1.6443984218192481e-06,
     -1.6182501890591145e-07, 1.3609332683785031e-08,  -7.592361850306777e-10};
 
-// P in erf(x) = 1 - P(x - 1)^4, to 4.9e-8 for 1 <= x <= 4 and to 4.4e-17 for 1 <= x <= 6.
+// P in erf(x) = 1 - P(x - 1)^4, to 4.9e-8 for 1 <= x <= 4 and to 6e-17 for 1 <= x <= 6.
 // The fourth root flattens the tail enough that no exponential is needed.
 constexpr std::array erf_large_f32{0.62976956,   -0.41549042,   0.0043957178, 0.050439816,
                                    -0.002842684, -0.0065742373, 0.0020151893, -0.00019100911};

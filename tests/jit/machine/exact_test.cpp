@@ -1,8 +1,8 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
-#include <optional>
 #include <random>
+#include <utility>
 #include <vector>
 
 #include <catch2/catch_test_macros.hpp>
@@ -139,12 +139,14 @@ TEST_CASE("Exact operations agree with C++ on edge values") {
   const InstructionSet instructions = GENERATE(from_range(instruction_sets));
   const ElementType type = GENERATE(from_range(element_types));
   CAPTURE(instructions);
+  std::vector lane_counts{1,
+                          host_target(instructions).vector_bytes / static_cast<int>(size_of(type))};
+  if (instructions == InstructionSet::native) lane_counts.insert(lane_counts.end(), {2, 64});
   std::vector<Loop> loops;
   for (int index = 0; index < scalar_operation_count; ++index) {
     const auto operation = static_cast<Operation>(index);
     if (!is_exact(operation, type)) continue;
-    const int widest = host_target(instructions).vector_bytes / static_cast<int>(size_of(type));
-    for (const int lanes : {1, widest}) {
+    for (const int lanes : lane_counts) {
       loops.push_back({.operation = operation, .from = type, .lanes = lanes, .batch = 1});
     }
   }

@@ -1,6 +1,5 @@
 #include "harness.hpp"
 
-#include <bit>
 #include <utility>
 
 #include <fmt/format.h>
@@ -131,8 +130,8 @@ Bytes CompiledLoops::run(std::size_t index, std::vector<Bytes> operands) const {
   }
   operands.resize(3);
   Bytes result(padded * size_of(loop.to));
-  std::bit_cast<Signature*>(code_.functions[index])(count, result.data(), operands[0].data(),
-                                                    operands[1].data(), operands[2].data());
+  reinterpret_cast<Signature*>(code_.functions[index])(count, result.data(), operands[0].data(),
+                                                       operands[1].data(), operands[2].data());
   result.resize(count * size_of(loop.to));
   return result;
 }

@@ -57,7 +57,7 @@ LinkedCode link_function(const Body& body) {
 }
 
 double call(const LinkedCode& code, double x) {
-  return std::bit_cast<double (*)(double)>(code.functions.at(0))(x);
+  return reinterpret_cast<double (*)(double)>(code.functions.at(0))(x);
 }
 
 bool is_mapped(void* address) {
