@@ -47,9 +47,6 @@ void check_output(const Declaration& output, const TensorType& actual) {
 }
 
 Graph import(const Model& model, const Tensors& examples) {
-  expect(model.opset > 0,
-         "the model names no ONNX opset; if it is a file it may be truncated, and if it is text it "
-         "needs a header such as <opset_import: [\"\": 18]>");
   expect(model.opset <= newest_opset,
          "the model uses opset {}, but the newest supported is {}; export it for an older one",
          model.opset, newest_opset);

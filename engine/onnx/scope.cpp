@@ -65,6 +65,9 @@ Value Scope::find(const std::string& name) {
 std::vector<Value> Scope::import(const ModelGraph& source, std::span<const Value> inputs) {
   // Checked graph by graph, so that a branch that is never taken may hold anything.
   if (!std::ranges::all_of(source.nodes, is_supported)) report_unsupported(model_);
+  expect(opset() > 0,
+         "the model names no ONNX opset; if it is a file it may be truncated, and if it is text it "
+         "needs a header such as <opset_import: [\"\": 18]>");
   expect(inputs.size() == source.inputs.size(), "its graph must take {} inputs, but takes {}",
          inputs.size(), source.inputs.size());
   const std::vector<const ModelNode*> nodes = sorted_nodes(source);

@@ -57,7 +57,10 @@ std::vector<Value> loop(Value limit, const std::vector<Value>& carried,
     }
   }
   give(*region, std::array{condition_or_true(*region, step.proceed)});
-  give(*region, step.carried);
+  for (std::size_t k = 0; k < carried.size(); ++k) {
+    give(*region, std::array{assume_shape(step.carried[k], carried[k].shape(),
+                                          "a value that a loop carries must keep its shape")});
+  }
   give(*region, step.collected);
 
   std::vector<Value> operands{reshape(limit, {}), condition_or_true(graph, condition)};

@@ -31,8 +31,8 @@ Value take(Value x, primitive::Slice part) {
   return part == whole(x) ? x : emit(std::move(part), {x});
 }
 
-/// Carries out the negative amounts of a padding.
-Value crop(Value x, const Shape& before, const Shape& after) {
+/// What the negative amounts of a padding leave.
+primitive::Slice cropped(Value x, const Shape& before, const Shape& after) {
   expect(std::ssize(before) == x.rank() && std::ssize(after) == x.rank(),
          "padding {} needs two amounts for each axis", x.type());
   primitive::Slice part = whole(x);
@@ -40,7 +40,11 @@ Value crop(Value x, const Shape& before, const Shape& after) {
     const Dim start = -min(before[axis], 0);
     restrict_axis(part, axis, start, x.shape()[axis] - start + min(after[axis], 0), 1);
   }
-  return take(x, std::move(part));
+  return part;
+}
+
+Value crop(Value x, const Shape& before, const Shape& after) {
+  return take(x, cropped(x, before, after));
 }
 
 Shape positive_part(Shape amounts) {
@@ -69,6 +73,15 @@ Value reshape(Value x, Shape shape) {
     *rest = product(x.shape()) / others;
   }
   return shape == x.shape() ? x : emit(primitive::Reshape{std::move(shape)}, {x});
+}
+
+Value assume_shape(Value x, const Shape& shape, std::string_view why) {
+  expect(std::ssize(shape) == x.rank(), "{}, but {} does not have the rank of {}", why, x.type(),
+         describe(shape));
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    require(x.graph(), x.shape()[axis], Relation::equal, shape[axis], why);
+  }
+  return reshape(x, shape);
 }
 
 Value flatten(Value x, int first) {
@@ -194,11 +207,17 @@ std::vector<Value> split(Value x, int axis, const Shape& sizes) {
 }
 
 Value pad(Value x, const Shape& before, const Shape& after, Operand fill) {
-  x = crop(x, before, after);
   const primitive::Pad padding{positive_part(before), positive_part(after)};
   const Shape none(x.rank(), 0);
-  if (padding.before == none && padding.after == none) return x;
-  return emit(padding, {x, reshape(fill.like(x), {})});
+  if (padding.before == none && padding.after == none) return crop(x, before, after);
+  const Value scalar = reshape(fill.like(x), {});
+  // A Pad that comes last can merge into a convolution, but a crop may reach past `x` into the
+  // padding on the far side.
+  const Shape kept = cropped(x, before, after).sizes;
+  if (std::ranges::all_of(kept, [](const Dim& size) { return provably_at_most(0, size); })) {
+    return emit(padding, {crop(x, before, after), scalar});
+  }
+  return crop(emit(padding, {x, scalar}), before, after);
 }
 
 Value pad(Value x, const Shape& before, const Shape& after, PadMode mode) {

@@ -51,6 +51,18 @@ Results import_if(Call& call) {
   return branch(condition, captures.values(), body(if_true), body(if_false));
 }
 
+/// Stacked values need one shape for all iterations. Where their own may vary, as after a slice at
+/// the iteration's number, the declared sizes stand in.
+Value with_declared_sizes(Value item, const Declaration& declared) {
+  if (!declared.shape || std::ssize(*declared.shape) != item.rank()) return item;
+  Shape shape = item.shape();
+  for (int axis = 0; axis < item.rank(); ++axis) {
+    const std::optional<Dim>& size = (*declared.shape)[axis];
+    if (!shape[axis].is_static() && size && size->is_static()) shape[axis] = *size;
+  }
+  return assume_shape(item, shape, "a scan output must have its declared shape");
+}
+
 Results import_loop(Call& call) {
   const Value given_limit = call.optional_input(0);
   const Value limit = given_limit ? given_limit : dimension(call.graph(), past_end);
@@ -64,7 +76,10 @@ Results import_loop(Call& call) {
     // The body runs only while the condition holds.
     std::vector<Value> inputs{state.iteration, state.graph.scalar(boolean, 1)};
     inputs.append_range(state.carried);
-    const auto outputs = captures.import(*source, state.graph, inputs, state.arguments);
+    std::vector<Value> outputs = captures.import(*source, state.graph, inputs, state.arguments);
+    for (std::size_t k = 1 + carried.size(); k < outputs.size(); ++k) {
+      outputs[k] = with_declared_sizes(outputs[k], source->outputs[k]);
+    }
     const auto collected = outputs.begin() + 1 + std::ssize(carried);
     // A loop that is given no condition ignores its body's.
     return LoopStep{{outputs.begin() + 1, collected},

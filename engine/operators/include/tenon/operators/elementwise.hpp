@@ -78,6 +78,7 @@ struct Negation {
 
   operator Value() const;
   explicit operator bool() const { return operand == Value(); }
+  bool operator!() const { return operand != Value(); }
 };
 inline Negation operator!(Value x) {
   return {x};

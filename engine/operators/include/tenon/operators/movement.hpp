@@ -3,7 +3,7 @@
 
 #include <cstdint>
 #include <limits>
-#include <span>
+#include <string_view>
 #include <vector>
 
 #include <tenon/operators/elementwise.hpp>
@@ -13,6 +13,9 @@ namespace tenon {
 
 /// One size may be -1, which stands for whatever is left.
 Value reshape(Value x, Shape shape);
+/// `x`, with its sizes spelled as in `shape`. Where they may differ, the run checks them, and its
+/// InputError says `why` they must not.
+Value assume_shape(Value x, const Shape& shape, std::string_view why);
 /// Joins the axes from `first` on into one.
 Value flatten(Value x, int first = 0);
 /// Removes axes of size 1.
