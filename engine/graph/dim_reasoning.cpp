@@ -189,7 +189,11 @@ bool provably_at_most(const Dim& left, const Dim& right) {
   if (a.high <= b.low) return true;
   if (a.low > b.high || is_extreme(left) || is_extreme(right)) return false;
   constexpr int depth = 8;
-  return provably_nonnegative(right - left, depth);
+  try {
+    return provably_nonnegative(right - left, depth);
+  } catch (const GraphError&) {
+    return false;  // A product of bounds overflowed, which proves nothing.
+  }
 }
 
 Dim operator/(const Dim& left, const Dim& right) {

@@ -49,6 +49,11 @@ TEST_CASE("extremes resolve where bounds decide them") {
   CHECK(provably_at_most(min(n, 512), n));
 }
 
+TEST_CASE("a proof whose bounds overflow fails quietly") {
+  const Dim half = Dim::symbol("half", 0, (n - 1) / 2);
+  CHECK(!provably_at_most(4 * half * ((m + 1) / 2) * ((n + 1) / 2) * (n % (3 * m)), 100));
+}
+
 TEST_CASE("expressions tell their symbols and slopes") {
   const Dim index = 3 * n * m + m / 2;
   CHECK(index.symbols().size() == 2);

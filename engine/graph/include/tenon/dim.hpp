@@ -109,7 +109,8 @@ using Substitution = std::map<std::string, Dim, std::less<>>;
 
 Dim operator-(const Dim& operand);
 Dim operator-(const Dim& left, const Dim& right);
-/// Rounds down. A symbolic divisor must not be negative. Dividing by zero gives zero.
+/// Rounds down. A symbolic divisor must not be negative. Dividing by zero gives zero, but what
+/// is concluded about a division, such as `a * n / n == a`, assumes a divisor that is not zero.
 Dim operator/(const Dim& left, const Dim& right);
 /// `left - left / right * right`.
 Dim operator%(const Dim& left, const Dim& right);
