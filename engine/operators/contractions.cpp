@@ -39,9 +39,11 @@ Shape effective_pads_after(Value x, const PoolOptions& options) {
   for (std::size_t k = 0; options.ceil_mode && k < after.size(); ++k) {
     const Dim stride = options.strides[k];
     const Dim span = (Dim(options.window[k]) - 1) * options.dilations[k] + 1;
-    const Dim end = options.pads_before[k] + x.shape()[k + leading_axes];
-    const Dim last = min(ceil_divide(end + after[k] - span, stride), (end - 1) / stride);
-    after[k] = max(last * stride + span - end, 0);
+    // Room to round up, but not for a whole window.
+    after[k] = min(after[k] + stride - 1, span - 1);
+    // Trimming what no window reaches would make symbolic sizes ever longer from pool to pool.
+    const Dim padded = options.pads_before[k] + x.shape()[k + leading_axes] + after[k];
+    if (padded.is_static()) after[k] = max(after[k] - (padded - span) % stride, 0);
   }
   return after;
 }
