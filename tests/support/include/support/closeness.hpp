@@ -1,6 +1,7 @@
 #pragma once
 
 #include <catch2/catch_tostring.hpp>
+#include <catch2/matchers/catch_matchers_string.hpp>
 #include <string>
 
 #include <tenon/tensor.hpp>
@@ -22,7 +23,8 @@ std::string difference(const Tensors& actual, const Tensors& expected, Tolerance
 }  // namespace tenon::test
 
 /// CHECK_CLOSE(actual, expected[, tolerance]), on tensors or on maps of them.
-#define CHECK_CLOSE(...) CHECK(::tenon::test::difference(__VA_ARGS__) == std::string())
+#define CHECK_CLOSE(...) \
+  CHECK_THAT(::tenon::test::difference(__VA_ARGS__), ::Catch::Matchers::Equals(""))
 
 template <>
 struct Catch::StringMaker<tenon::Tensor> {
