@@ -19,8 +19,8 @@ std::vector<int> count_users(const LoweredGraph& graph) {
   std::vector<int> users(graph.arrays.size());
   for (const Work& work : graph.work) {
     std::set<ArrayId> roots;
-    for (const auto list : {arrays_read, arrays_written}) {
-      for (const ArrayId array : list(work)) roots.insert(graph.arrays.root(array));
+    for (const std::vector<ArrayId>& list : {arrays_read(work), arrays_written(work)}) {
+      for (const ArrayId array : list) roots.insert(graph.arrays.root(array));
     }
     for (const ArrayId root : roots) ++users[root];
   }

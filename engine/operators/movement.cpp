@@ -164,6 +164,10 @@ Value slice(Value x, const std::vector<SliceBounds>& bounds) {
 
     const Dim backward = is_negative(step);
     const auto place = [&](const Dim& bound, const Dim& lowest) {
+      // No tensor is this long, although the range of a product of symbols may not show it.
+      constexpr std::int64_t endless = std::int64_t{1} << 57;
+      if (provably_at_most(endless, bound)) return size - backward;
+      if (provably_at_most(bound, -endless)) return min(lowest, size - backward);
       return clamp(bound + is_negative(bound) * size, lowest, size - backward);
     };
     const Dim start = place(along.start, 0);

@@ -16,8 +16,8 @@ constexpr std::int64_t unbounded = std::int64_t{1} << 56;
 void promote_variables(llvm::Function& function) {
   std::vector<llvm::AllocaInst*> variables;
   for (llvm::Instruction& instruction : function.getEntryBlock()) {
-    if (auto* variable = llvm::dyn_cast<llvm::AllocaInst>(&instruction))
-      variables.push_back(variable);
+    auto* variable = llvm::dyn_cast<llvm::AllocaInst>(&instruction);
+    if (variable && llvm::isAllocaPromotable(variable)) variables.push_back(variable);
   }
   llvm::DominatorTree dominators(function);
   llvm::PromoteMemToReg(variables, dominators);

@@ -130,7 +130,7 @@ class StageEmitter {
 
   /// Emits all that happens at one register tile of the parallel axes.
   void point() {
-    if (!reductions_.empty() || stage_->ordered) {
+    if (!reductions_.empty() || !stage_->reduced.empty() || stage_->ordered) {
       start_reductions();
       reduced_loops(parallel_count());
       if (!stage_->ordered) finish_reductions();

@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <cmath>
+#include <set>
 
 #include "fusion/fusion.hpp"
 #include "fusion/timeline.hpp"
@@ -15,66 +17,64 @@ constexpr double small_kernel_cycles = 12'000;
 /// What a tile can keep reading, over and over, from the second-level cache.
 constexpr double resident_bytes = 384 << 10;
 
-/// Finds the axis of `consumer` that runs with each shared axis of `kernel`, in the sense that a
-/// point of the consumer reads only what the kernel's stages write at the same position along it.
+/// Pairs the shared axes of two kernels, such that a point of the consumer reads only what the
+/// producer writes at the same position along each pair.
 class AxisMatcher {
  public:
-  AxisMatcher(const Kernel& kernel, const Stage& consumer, const Arrays& arrays)
-      : shared(kernel.shared), consumer_(&consumer) {
-    for (const Expression& load : consumer.expressions) {
-      if (load.kind != Kind::load) continue;
-      for (const Stage& producer : kernel.stages) {
-        for (const Store& store : producer.stores) {
-          if (store.array == load.array) {
-            match(producer, store, load);
-            passed_bytes = std::max(passed_bytes, estimate(arrays[load.array].bytes()));
-          } else if (std::ranges::contains(arrays.lineage(store.array), load.array)) {
-            shared.clear();
-          }
-        }
+  AxisMatcher(const Kernel& producer, const Kernel& consumer, const Arrays& arrays)
+      : producer_(&producer), consumer_(&consumer), shared_(producer.shared) {
+    for (const Stage& reader : consumer.stages) {
+      for (const Expression& load : reader.expressions) {
+        if (load.kind == Kind::load) match(load, arrays);
       }
     }
   }
 
-  /// Renames the consumer's axes after the shared ones.
-  Stage renamed() const {
-    Stage stage = *consumer_;
+  /// One kernel of the two, which shares the axes that have found a partner.
+  Kernel joined() const {
+    Kernel kernel{producer_->stages, shared_};
     Substitution replacements;
-    for (const Axis& axis : shared) {
-      Axis& own = stage.parallel[partners_.at(axis.name())];
-      replacements[own.name()] = axis.variable;
-      own = axis;
+    for (const Axis& axis : shared_) replacements[partners_.at(axis.name())] = axis.variable;
+    for (Stage stage : consumer_->stages) {
+      stage.substitute(replacements);
+      for (Axis& axis : stage.parallel) axis.variable = axis.variable.substitute(replacements);
+      kernel.stages.push_back(std::move(stage));
     }
-    stage.substitute(replacements);
-    return stage;
+    return kernel;
   }
-
-  std::vector<Axis> shared;
-  double passed_bytes = -1;  ///< The largest array that passes; negative if none does.
 
  private:
-  void match(const Stage& producer, const Store& store, const Expression& load) {
-    const std::optional<DenseAccess> written = as_dense(producer, store.offset);
-    std::erase_if(shared, [&](const Axis& axis) {
-      if (!written) return true;
-      const auto digit = std::ranges::find(written->digits, axis.variable,
-                                           [](const auto& each) { return each.axis.variable; });
-      if (digit == written->digits.end()) return true;
-      const auto own =
-          std::ranges::find(consumer_->parallel, written->solve(*digit, load.dim), &Axis::variable);
-      if (own == consumer_->parallel.end() || own->extent != axis.extent) return true;
-      const int number = static_cast<int>(own - consumer_->parallel.begin());
-      const auto taken = [&](const auto& pair) {
-        return (pair.first == axis.name()) != (pair.second == number);
-      };
-      if (std::ranges::any_of(partners_, taken)) return true;
-      partners_[axis.name()] = number;
-      return false;
-    });
+  void match(const Expression& load, const Arrays& arrays) {
+    for (const Stage& writer : producer_->stages) {
+      for (const Store& store : writer.stores) {
+        if (!std::ranges::contains(arrays.lineage(store.array), load.array)) continue;
+        const auto written =
+            store.array == load.array ? as_dense(writer, store.offset) : std::nullopt;
+        std::erase_if(
+            shared_, [&](const Axis& axis) { return !written || !pair(axis, *written, load.dim); });
+      }
+    }
   }
 
-  const Stage* consumer_;
-  std::map<std::string, int> partners_;
+  bool pair(const Axis& axis, const DenseAccess& written, const Dim& offset) {
+    const auto digit = std::ranges::find(written.digits, axis.variable,
+                                         [](const auto& each) { return each.axis.variable; });
+    if (digit == written.digits.end()) return false;
+    const auto own =
+        std::ranges::find(consumer_->shared, written.solve(*digit, offset), &Axis::variable);
+    if (own == consumer_->shared.end() || own->extent != axis.extent) return false;
+    const auto conflicts = [&](const auto& known) {
+      return (known.first == axis.name()) != (known.second == own->name());
+    };
+    if (std::ranges::any_of(partners_, conflicts)) return false;
+    partners_[axis.name()] = own->name();
+    return true;
+  }
+
+  const Kernel* producer_;
+  const Kernel* consumer_;
+  std::vector<Axis> shared_;
+  std::map<std::string, std::string> partners_;
 };
 
 /// The bytes that the contractions read for each point of the shared axes.
@@ -85,7 +85,7 @@ double contraction_footprint(const Kernel& kernel, const Arrays& arrays) {
     const Dependence dependence(stage);
     for (const Expression& load : stage.expressions) {
       if (load.kind != Kind::load) continue;
-      double touched = static_cast<double>(size_of(load.type));
+      auto touched = static_cast<double>(size_of(load.type));
       for (int number = 0; number < stage.axis_count(); ++number) {
         const Axis& axis = stage.axis(number);
         if (has(dependence.axes(load.dim), number) &&
@@ -99,16 +99,54 @@ double contraction_footprint(const Kernel& kernel, const Arrays& arrays) {
   return bytes;
 }
 
+/// About how many tasks the kernel can offer, given that a register tile is not to be cut.
+double possible_tasks(const Kernel& kernel) {
+  double tasks = 1;
+  for (const Axis& axis : kernel.shared) {
+    double least_tile = 1;
+    for (const Stage& stage : kernel.stages) {
+      if (first_stride(stage.stores.front().offset, axis.variable) != 1) continue;
+      least_tile = std::max(least_tile, stage.contracts ? 64.0 : stage.reduced.empty() ? 16 : 1);
+    }
+    tasks *= std::ceil(estimate(axis.extent) / least_tile);
+  }
+  return tasks;
+}
+
 bool is_worthwhile(const Kernel& joined, double passed_bytes, const Arrays& arrays) {
-  const double rows = estimate(points(joined.shared));
   if (joined.shared.empty()) return false;
-  if (std::ranges::none_of(joined.stages, &Stage::contracts)) return rows >= 4;
+  if (std::ranges::none_of(joined.stages, &Stage::contracts)) return possible_tasks(joined) >= 2;
   // A register tile takes several rows, and the threads need several tiles each.
-  if (rows < 48) return false;
+  const bool shares_rows = possible_tasks(joined) == estimate(points(joined.shared));
+  if (possible_tasks(joined) < (shares_rows ? 48 : 6)) return false;
   // Each tile reads all of a contraction's other operand. That must be cheap, or at least cheaper
   // than sending the array between the stages through memory.
   const double footprint = contraction_footprint(joined, arrays);
   return footprint <= resident_bytes || passed_bytes >= 4 * footprint;
+}
+
+/// Arrays within a factor of four of each other count as equally large.
+int size_class(const Array& array) {
+  return std::ilogb(estimate(array.bytes()) + 1) / 2;
+}
+
+bool try_grouping(Kernel& earlier, const Kernel& next, int least_class, const Arrays& arrays) {
+  if (next.stages.front().ordered || earlier.stages.front().ordered ||
+      earlier.stages.size() + next.stages.size() > most_stages) {
+    return false;
+  }
+  double passed_bytes = -1;
+  const std::vector<ArrayId> written = arrays_written(earlier);
+  for (const ArrayId array : arrays_read(next)) {
+    if (std::ranges::contains(written, array) && size_class(arrays[array]) >= least_class) {
+      passed_bytes = std::max(passed_bytes, estimate(arrays[array].bytes()));
+    }
+  }
+  if (passed_bytes < 0) return false;
+  Kernel joined = AxisMatcher(earlier, next, arrays).joined();
+  if (!is_worthwhile(joined, passed_bytes, arrays)) return false;
+  earlier = std::move(joined);
+  return true;
 }
 
 bool is_small(const Kernel& kernel) {
@@ -119,19 +157,17 @@ bool is_small(const Kernel& kernel) {
 }  // namespace
 
 void group_stages(LoweredGraph& graph) {
-  join_kernels(graph, [&](Kernel& earlier, const Kernel& next) {
-    const Stage& stage = next.stages.front();
-    if (stage.ordered || earlier.stages.front().ordered || earlier.stages.size() >= most_stages) {
-      return false;
-    }
-    const AxisMatcher matcher(earlier, stage, graph.arrays);
-    if (matcher.passed_bytes < 0) return false;
-    Kernel joined{earlier.stages, matcher.shared};
-    joined.stages.push_back(matcher.renamed());
-    if (!is_worthwhile(joined, matcher.passed_bytes, graph.arrays)) return false;
-    earlier = std::move(joined);
-    return true;
-  });
+  // A join gives up axes, and so may rule out another. The largest arrays get the first chance.
+  std::set<int, std::greater<>> classes;
+  for (const Work& work : graph.work) {
+    for (const ArrayId array : arrays_written(work))
+      classes.insert(size_class(graph.arrays[array]));
+  }
+  for (const int least_class : classes) {
+    join_kernels(graph, [&](Kernel& earlier, const Kernel& next) {
+      return try_grouping(earlier, next, least_class, graph.arrays);
+    });
+  }
 }
 
 void chain_small_kernels(LoweredGraph& graph) {

@@ -14,7 +14,8 @@ constexpr std::size_t most_expressions = 256;
 constexpr std::size_t most_stores = 8;
 
 bool reduces(const Stage& stage) {
-  return std::ranges::contains(stage.expressions, Kind::reduce, &Expression::kind);
+  return !stage.reduced.empty() ||
+         std::ranges::contains(stage.expressions, Kind::reduce, &Expression::kind);
 }
 
 /// Expresses the guest's axes in the host's, so that the two offsets visit the same elements.

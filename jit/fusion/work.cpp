@@ -11,10 +11,9 @@ void add_once(std::vector<ArrayId>& arrays, ArrayId array) {
 
 }  // namespace
 
-std::vector<ArrayId> arrays_read(const Work& work) {
-  if (const auto* call = std::get_if<Call>(&work)) return call->step.reads;
+std::vector<ArrayId> arrays_read(const Kernel& kernel) {
   std::vector<ArrayId> arrays;
-  for (const Stage& stage : std::get<Kernel>(work).stages) {
+  for (const Stage& stage : kernel.stages) {
     for (const Expression& expression : stage.expressions) {
       if (expression.kind == Expression::Kind::load) add_once(arrays, expression.array);
     }
@@ -22,13 +21,22 @@ std::vector<ArrayId> arrays_read(const Work& work) {
   return arrays;
 }
 
-std::vector<ArrayId> arrays_written(const Work& work) {
-  if (const auto* call = std::get_if<Call>(&work)) return call->step.writes;
+std::vector<ArrayId> arrays_written(const Kernel& kernel) {
   std::vector<ArrayId> arrays;
-  for (const Stage& stage : std::get<Kernel>(work).stages) {
+  for (const Stage& stage : kernel.stages) {
     for (const Store& store : stage.stores) add_once(arrays, store.array);
   }
   return arrays;
+}
+
+std::vector<ArrayId> arrays_read(const Work& work) {
+  const auto* call = std::get_if<Call>(&work);
+  return call ? call->step.reads : arrays_read(std::get<Kernel>(work));
+}
+
+std::vector<ArrayId> arrays_written(const Work& work) {
+  const auto* call = std::get_if<Call>(&work);
+  return call ? call->step.writes : arrays_written(std::get<Kernel>(work));
 }
 
 Dim cycles(const Kernel& kernel) {

@@ -30,6 +30,8 @@ struct LoweredGraph {
 };
 
 /// Each once, in order of first use.
+std::vector<ArrayId> arrays_read(const Kernel& kernel);
+std::vector<ArrayId> arrays_written(const Kernel& kernel);
 std::vector<ArrayId> arrays_read(const Work& work);
 std::vector<ArrayId> arrays_written(const Work& work);
 

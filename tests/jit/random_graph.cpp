@@ -38,13 +38,14 @@ class Generator {
     // Inputs with sizes such as `m + 1` need others to bind the symbols.
     if (is_symbolic_) graph_.input("sizes", type_, {"m", "n"});
     items_.push_back(input(shape(static_cast<int>(random_.integer(1, 4)))));
-    const std::array moves{
-        &Generator::unary,     &Generator::unary,   &Generator::binary,     &Generator::binary,
-        &Generator::binary,    &Generator::inexact, &Generator::convert,    &Generator::reshaped,
-        &Generator::permute,   &Generator::sliced,  &Generator::padded,     &Generator::joined,
-        &Generator::gathered,  &Generator::scattered, &Generator::reduced,  &Generator::reduced,
-        &Generator::centred,   &Generator::scanned, &Generator::multiplied, &Generator::multiplied,
-        &Generator::convolved, &Generator::windowed, &Generator::stretched, &Generator::controlled};
+    const std::array moves{&Generator::unary,      &Generator::unary,      &Generator::binary,
+                           &Generator::binary,     &Generator::binary,     &Generator::inexact,
+                           &Generator::convert,    &Generator::reshaped,   &Generator::permute,
+                           &Generator::sliced,     &Generator::padded,     &Generator::joined,
+                           &Generator::gathered,   &Generator::scattered,  &Generator::reduced,
+                           &Generator::reduced,    &Generator::centred,    &Generator::scanned,
+                           &Generator::multiplied, &Generator::multiplied, &Generator::convolved,
+                           &Generator::windowed,   &Generator::stretched,  &Generator::controlled};
     for (std::int64_t count = random_.integer(1, 14); count > 0; --count) {
       const Item operand = random_.chance(0.7) ? items_.back() : random_.pick(items_);
       const Item result = (this->*random_.pick(moves))(operand);
@@ -71,7 +72,9 @@ class Generator {
   std::int64_t size() {
     const std::array common{1, 1, 2, 3, 3, 4, 5, 6, 7, 8, 12, 15, 16, 17, 24, 33};
     const std::array large{48, 64, 65, 100, 130, 257};
-    return random_.chance(0.03) ? 0 : random_.chance(0.2) ? random_.pick(large) : random_.pick(common);
+    return random_.chance(0.03)  ? 0
+           : random_.chance(0.2) ? random_.pick(large)
+                                 : random_.pick(common);
   }
 
   std::int64_t largest(const Dim& dim) const {
@@ -95,11 +98,13 @@ class Generator {
 
   Tensor data(const Extents& extents) {
     if (!is_float(type_) && has_specials_) return random_.awkward_tensor(type_, extents);
-    Tensor tensor = random_.integers(type_, extents, is_unsigned_integer(type_) ? 0 : -largest_input, largest_input);
+    Tensor tensor = random_.integers(
+        type_, extents, is_unsigned_integer(type_) ? 0 : -largest_input, largest_input);
     if (!has_specials_ || tensor.size() == 0) return tensor;
     dispatch(type_, [&]<class T>(T) {
       using Limits = std::numeric_limits<T>;
-      const std::array<T, 3> specials{Limits::quiet_NaN(), Limits::infinity(), static_cast<T>(-1 * Limits::infinity())};
+      const std::array<T, 3> specials{Limits::quiet_NaN(), Limits::infinity(),
+                                      static_cast<T>(-1 * Limits::infinity())};
       tensor.elements<T>()[random_.integer(0, tensor.size() - 1)] = random_.pick(specials);
     });
     return tensor;
@@ -108,7 +113,8 @@ class Generator {
   /// A new input or constant, or nothing if it would be too large.
   Item input(const Shape& dims) {
     if (largest(product(dims)) > most_elements) return {};
-    if (is_static(dims) && !items_.empty() && random_.chance(0.5)) return {graph_.constant(data(evaluate(dims)))};
+    if (is_static(dims) && !items_.empty() && random_.chance(0.5))
+      return {graph_.constant(data(evaluate(dims)))};
     return {graph_.input("x" + std::to_string(graph_.inputs().size()), type_, dims)};
   }
 
@@ -164,7 +170,8 @@ class Generator {
       case 5: return {where((x.value < y.value) | equal(y.value, 1), x.value, y.value), either};
       case 6: return {remainder(x.value, y.value), either};
       // The sign of a zero is free, so a float's divisor has none.
-      default: return {is_float(type_) ? floor(x.value / abs(y.value)) : x.value / y.value, x.bound};
+      default:
+        return {is_float(type_) ? floor(x.value / abs(y.value)) : x.value / y.value, x.bound};
     }
   }
 
@@ -214,13 +221,16 @@ class Generator {
     const Dim first = random_.integer(0, 2);
     const Dim last = random_.chance(0.5) ? past_end : -random_.integer(1, 2);
     const int axis = any_axis(x.value);
-    return {step > 0 ? slice(x.value, axis, first, last, step) : slice(x.value, axis, last, before_start, step), x.bound};
+    return {step > 0 ? slice(x.value, axis, first, last, step)
+                     : slice(x.value, axis, last, before_start, step),
+            x.bound};
   }
 
   Item padded(const Item& x) {
     std::array<Shape, 2> amounts;
     for (Shape& side : amounts) {
-      for (int axis = 0; axis < x.value.rank(); ++axis) side.emplace_back(random_.integer(0, 5) / 3 * random_.integer(1, 3));
+      for (int axis = 0; axis < x.value.rank(); ++axis)
+        side.emplace_back(random_.integer(0, 5) / 3 * random_.integer(1, 3));
     }
     return {pad(x.value, amounts[0], amounts[1], random_.integer(0, 2)), std::max(x.bound, 2.0)};
   }
@@ -243,9 +253,11 @@ class Generator {
 
   /// Indices from minus the axis's size up to its size, computed or constant.
   Value indices(Value x, int axis) {
-    const Extents extents = random_.chance(0.5) ? Extents{size()} : Extents{2, random_.integer(1, 9)};
+    const Extents extents =
+        random_.chance(0.5) ? Extents{size()} : Extents{2, random_.integer(1, 9)};
     const Value raw = graph_.constant(random_.integers(i64, extents, -99, 99));
-    return cast(remainder(raw, dimension(graph_, x.shape()[axis])), random_.chance(0.5) ? i32 : i64);
+    return cast(remainder(raw, dimension(graph_, x.shape()[axis])),
+                random_.chance(0.5) ? i32 : i64);
   }
 
   Item gathered(const Item& x) {
@@ -262,7 +274,8 @@ class Generator {
     const Value where = indices(x.value, axis);
     const Item updates = input(gather(x.value, where, axis).shape());
     if (!updates.value) return {};
-    const std::array<std::optional<Reduction>, 3> modes{std::nullopt, Reduction::sum, Reduction::maximum};
+    const std::array<std::optional<Reduction>, 3> modes{std::nullopt, Reduction::sum,
+                                                        Reduction::maximum};
     return {scatter(x.value, where, updates.value, axis, random_.pick(modes)),
             x.bound + updates.bound * static_cast<double>(largest(product(where.shape())))};
   }
@@ -274,7 +287,8 @@ class Generator {
   Item reduced(const Item& x) {
     const std::array kinds{Reduction::sum, Reduction::sum, Reduction::maximum, Reduction::minimum,
                            is_float(type_) ? Reduction::sum : Reduction::product};
-    return {reduce(x.value, random_.pick(kinds), some_axes(x.value), random_.chance(0.5)), sum_bound(x)};
+    return {reduce(x.value, random_.pick(kinds), some_axes(x.value), random_.chance(0.5)),
+            sum_bound(x)};
   }
 
   /// The shape of softmax and the norms: reductions that feed more work on the same rows.
@@ -282,12 +296,15 @@ class Generator {
     const Axes axes = some_axes(x.value);
     const Value shifted = remainder(x.value - max(x.value, axes, true), 5);
     const Item squares{shifted * shifted, 25};
-    return {shifted + sum(squares.value, axes, true) - min(x.value, axes, true), sum_bound(squares) + 2 * x.bound};
+    return {shifted + sum(squares.value, axes, true) - min(x.value, axes, true),
+            sum_bound(squares) + 2 * x.bound};
   }
 
   Item scanned(const Item& x) {
     if (x.value.rank() == 0) return {};
-    return {scan(x.value, random_.chance(0.7) ? Reduction::sum : Reduction::maximum, any_axis(x.value)), sum_bound(x)};
+    return {
+        scan(x.value, random_.chance(0.7) ? Reduction::sum : Reduction::maximum, any_axis(x.value)),
+        sum_bound(x)};
   }
 
   Item multiplied(const Item& x) {
@@ -309,7 +326,8 @@ class Generator {
   Item convolved(const Item& x) {
     if (x.value.rank() < 3 || !x.value.shape()[1].is_static() || x.value.shape()[1] == 0) return {};
     const std::int64_t channels = x.value.shape()[1].value();
-    ConvOptions options{.groups = random_.chance(0.5) ? 1 : std::gcd(channels, random_.chance(0.5) ? channels : 6)};
+    ConvOptions options{
+        .groups = random_.chance(0.5) ? 1 : std::gcd(channels, random_.chance(0.5) ? channels : 6)};
     const std::array features{1, 1, 2, 8, 17, 32};
     Shape dims{options.groups * random_.pick(features), channels / options.groups};
     for (int axis = 2; axis < x.value.rank(); ++axis) {
@@ -318,17 +336,20 @@ class Generator {
       options.dilations.push_back(random_.integer(2, 4) / 2);
       const std::int64_t span = (dims.back().value() - 1) * options.dilations.back() + 1;
       options.pads_before.emplace_back(random_.integer(0, 1));
-      options.pads_after.emplace_back(std::max(random_.integer(0, 1), span - smallest(x.value.shape()[axis])));
+      options.pads_after.emplace_back(
+          std::max(random_.integer(0, 1), span - smallest(x.value.shape()[axis])));
     }
     const Item weights = input(dims);
     if (!weights.value) return {};
-    return {conv(x.value, weights.value, {}, options),
-            x.bound * weights.bound * static_cast<double>(product(std::span(dims).subspan(1)).value())};
+    return {
+        conv(x.value, weights.value, {}, options),
+        x.bound * weights.bound * static_cast<double>(product(std::span(dims).subspan(1)).value())};
   }
 
   Item windowed(const Item& x) {
     if (x.value.rank() == 0 || x.value.rank() > 4) return {};
-    const primitive::Window window{any_axis(x.value), random_.integer(1, 5), random_.integer(1, 2), random_.integer(1, 2)};
+    const primitive::Window window{any_axis(x.value), random_.integer(1, 5), random_.integer(1, 2),
+                                   random_.integer(1, 2)};
     if (smallest(x.value.shape()[window.axis] - (window.size - 1) * window.dilation) < 1) return {};
     const Value windows = graph_.add(window, {x.value}).result();
     return {random_.chance(0.7) ? max(windows, {-1}) : windows, x.bound};
@@ -348,7 +369,9 @@ class Generator {
     const Value flag = sum(cast(x.value > 0, i64), axes_from(x.value)) & 1;
     if (random_.chance(0.5)) {
       const auto side = [](int shift) {
-        return [shift](Graph&, std::span<const Value> values) { return std::vector{values[0] + shift}; };
+        return [shift](Graph&, std::span<const Value> values) {
+          return std::vector{values[0] + shift};
+        };
       };
       return {branch(cast(flag, boolean), {x.value}, side(1), side(2))[0], x.bound + 2};
     }

@@ -18,7 +18,8 @@ CompileOptions options_for(std::uint64_t seed) {
   CompileOptions options{
       .threads = 1 + static_cast<int>(seed % 3),
       .kernels = seed % 5 == 0 ? Kernels::onednn : Kernels::automatic,
-      .instruction_set = std::array{native, native, native, native, avx2, avx2, baseline}.at(seed % 7)};
+      .instruction_set =
+          std::array{native, native, native, native, avx2, avx2, baseline}.at(seed % 7)};
   // Without folding, generated code also meets constants and shapes.
   if (seed % 11 == 0) options.passes.disabled = {"fold-shapes", "fold-constants"};
   return options;

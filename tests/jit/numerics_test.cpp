@@ -1,0 +1,66 @@
+#include <catch2/generators/catch_generators.hpp>
+#include <catch2/matchers/catch_matchers_string.hpp>
+
+#include <support/literals.hpp>
+
+#include "compiled.hpp"
+
+namespace tenon::test {
+
+TEST_CASE("long sums in f32 stay accurate") {
+  // Adding 0.1 a million times in f32 is 1% out.
+  constexpr std::int64_t count = 1 << 21;
+  const Dim length = GENERATE_COPY(Dim(count), Dim("length"));
+  Graph graph;
+  const Value x = graph.input("x", f32, {length, 4});
+  graph.output("all", sum(x, {0, 1}));
+  graph.output("columns", sum(x, {0}));
+  graph.output("rows", sum(reshape(x, {2, -1}), {1}));
+  graph.output("dot", matmul(flatten(x), flatten(x)));
+  graph.output("running", slice(cumulative_sum(x, 0), 0, -1));
+  Tensor tenths(f32, {count, 4});
+  std::ranges::fill(tenths.elements<float>(), 0.1F);
+  const Tensors inputs{{"x", tenths}};
+  CHECK_CLOSE(Context(compile(graph)).run(inputs), interpret(graph, inputs), Tolerance{2e-5, 0});
+}
+
+TEST_CASE("the largest logit minus the row's maximum is exactly zero, however it was scaled") {
+  Graph graph;
+  const Value x = graph.input("x", f32, {50, 70});
+  graph.output("y", softmax(x * 1.2345e30));
+  graph.output("z", softmax(x * 1.2345e30 + x * 7.7e29));
+  checked(graph);
+}
+
+TEST_CASE("a product with another use is rounded before it is added") {
+  Graph graph;
+  const Value x = graph.input("x", f32, {100});
+  graph.output("y", x * x - x * x);
+  CHECK(Context(compile(graph)).run(Random(1).inputs(graph)).at("y") == Tensor::zeros(f32, {100}));
+}
+
+TEST_CASE("an index out of range is an error that names the node, and the context lives on") {
+  Graph graph;
+  const Value table = graph.input("table", f32, {"rows", GENERATE(1, 40)});
+  const Value indices = graph.input("indices", i64, {3});
+  {
+    const Graph::Scope scope(graph, "lookup");
+    graph.output(
+        "y", GENERATE(true, false)
+                 ? gather(table, indices)
+                 : scatter(table, indices, broadcast(graph.scalar(f32, 1), {3, table.shape()[1]})));
+  }
+  Context context(compile(graph));
+  const auto inputs = [&](std::int64_t rows, std::int64_t index) {
+    return Tensors{{"table", counting({rows, table.shape()[1].value()})},
+                   {"indices", longs({0, index, 0})}};
+  };
+  for (const std::int64_t index : {std::int64_t{5}, std::int64_t{-6}, past_end, before_start}) {
+    CHECK_THROWS_WITH(context.run(inputs(5, index)),
+                      Catch::Matchers::ContainsSubstring("'lookup'"));
+  }
+  CHECK_THROWS_AS(context.run(inputs(0, 0)), InputError);
+  CHECK_CLOSE(context.run(inputs(5, -5)), interpret(graph, inputs(5, -5)), exactly);
+}
+
+}  // namespace tenon::test
