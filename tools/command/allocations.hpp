@@ -1,0 +1,11 @@
+#pragma once
+
+#include <cstdint>
+
+namespace tenon::command {
+
+/// How often any thread of this process, in any library, has asked the C allocator for memory.
+/// `operator new` goes through it too.
+std::int64_t allocation_count();
+
+}  // namespace tenon::command

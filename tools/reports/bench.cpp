@@ -1,0 +1,121 @@
+#include <tenon/tools/bench.hpp>
+
+#include <fstream>
+
+#include <tenon/context.hpp>
+#include <tenon/interpreter.hpp>
+#include <tenon/tools/inspect.hpp>
+
+namespace tenon::tools {
+namespace {
+
+/// Not getrusage, whose peak starts from that of the process that launched this one.
+std::int64_t peak_rss_bytes() {
+  std::ifstream status("/proc/self/status");
+  std::int64_t kibibytes = 0;
+  for (std::string word; status >> word;) {
+    if (word == "VmHWM:") status >> kibibytes;
+  }
+  return kibibytes * 1024;
+}
+
+std::vector<Bindings> sizes_to_measure(const Inputs& inputs, Bindings requested,
+                                       const std::optional<Sweep>& sweep) {
+  if (!sweep) return {inputs.sizes(requested)};
+  std::vector<Bindings> all;
+  for (const std::int64_t size : sweep->sizes) {
+    requested[sweep->symbol] = size;
+    all.push_back(inputs.sizes(requested));
+  }
+  return all;
+}
+
+/// Memory for the outputs, but for those whose sizes depend on the data.
+Tensors output_buffers(const Program& program, const Bindings& sizes) {
+  const auto is_known = [&](const Dim& dim) { return value_at(dim, sizes).has_value(); };
+  Tensors buffers;
+  for (const auto& [name, type] : program.outputs()) {
+    if (!std::ranges::all_of(type.shape, is_known)) continue;
+    buffers[name] = Tensor(type.element, evaluate(type.shape, sizes));
+  }
+  return buffers;
+}
+
+std::vector<StepProfile> profile(const Program& program, Context& context, const Bindings& sizes,
+                                 Seconds duration) {
+  constexpr int fewest_runs = 5;
+  constexpr int most_runs = 1001;
+  const std::vector<StepDescription> steps = program.steps();
+  std::vector<std::vector<Seconds>> times(steps.size());
+  const Stopwatch stopwatch;
+  for (int run = 0; run < fewest_runs || (run < most_runs && stopwatch.elapsed() < duration);
+       ++run) {
+    const std::vector<Seconds> latest = context.profile();
+    for (auto&& [all, time] : std::views::zip(times, latest)) all.push_back(time);
+  }
+
+  std::vector<StepProfile> profiles;
+  Seconds total{};
+  for (auto&& [step, all] : std::views::zip(steps, times)) {
+    std::ranges::sort(all);
+    const Seconds median = all[all.size() / 2];
+    const auto rate = [&](std::int64_t amount) { return amount / median.count() / 1e9; };
+    profiles.push_back({.step = step,
+                        .time = median,
+                        .gigaflops = value_at(step.operations, sizes).transform(rate),
+                        .gigabytes = value_at(step.bytes, sizes).transform(rate)});
+    total += median;
+  }
+  for (StepProfile& step : profiles) step.share = step.time / total;
+  return profiles;
+}
+
+Measurement measure(const Program& program, const Tensors& inputs, const Bindings& sizes,
+                    const BenchOptions& options) {
+  const Stopwatch first;
+  Tensors outputs = output_buffers(program, sizes);
+  Context context(program);
+  for (const auto& [name, tensor] : inputs) context.bind(name, view(tensor));
+  for (auto& [name, tensor] : outputs) context.bind_output(name, view(tensor));
+  context.run();
+  Measurement result{sizes, first.elapsed(), time_calls([&] { context.run(); }, options.timing)};
+  if (options.profile) result.profile = profile(program, context, sizes, options.timing.duration);
+  return result;
+}
+
+Measurement measure(const Graph& graph, const Tensors& inputs, const Bindings& sizes,
+                    const BenchOptions& options) {
+  const auto run = [&] { interpret(graph, inputs); };
+  const Stopwatch first;
+  run();
+  return {sizes, first.elapsed(), time_calls(run, options.timing)};
+}
+
+}  // namespace
+
+Benchmark bench_model(const ModelOptions& options, const BenchOptions& bench, Notes& notes) {
+  Model model = load_model(options, notes);
+  const std::vector<Bindings> all_sizes =
+      sizes_to_measure(model.inputs, options.sizes, bench.sweep);
+  Benchmark benchmark{.engine = options.engine, .options = bench, .load_time = model.load_time};
+  const auto measure_all = [&](const auto& runnable) {
+    for (const Bindings& sizes : all_sizes) {
+      benchmark.measurements.push_back(
+          measure(runnable, model.inputs.tensors(sizes), sizes, bench));
+    }
+  };
+
+  if (options.engine == Engine::jit) {
+    const Stopwatch compiling;
+    const Program program = compile(std::exchange(model.graph, {}), options.compile);
+    benchmark.compile_time = compiling.elapsed();
+    benchmark.threads = program.threads();
+    measure_all(program);
+  } else {
+    measure_all(model.graph);
+  }
+  benchmark.peak_rss_bytes = peak_rss_bytes();
+  return benchmark;
+}
+
+}  // namespace tenon::tools

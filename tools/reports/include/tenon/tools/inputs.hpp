@@ -1,0 +1,52 @@
+// Turns what a user said about a model's inputs into sizes and tensors.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include <tenon/graph.hpp>
+
+namespace tenon::tools {
+
+/// What was assumed or changed on the user's behalf, each thing once.
+class Notes {
+ public:
+  void add(std::string note);
+  const std::vector<std::string>& all() const { return all_; }
+
+ private:
+  std::vector<std::string> all_;
+};
+
+/// Standard normal floats, or integers that are 0 or 1. Each `stream` of a seed is independent.
+Tensor random_tensor(ElementType type, Extents extents, std::uint64_t seed, std::uint64_t stream);
+
+/// The inputs of one model. It does not need the graph afterwards, but `notes` must outlive it.
+class Inputs {
+ public:
+  /// Converts f64 that is given for f32, and i32 for i64. Other types and unknown names are left
+  /// for `sizes` and the run to refuse.
+  Inputs(const Graph& graph, Tensors given, std::uint64_t seed, Notes& notes);
+
+  const std::vector<primitive::Input>& declarations() const { return declarations_; }
+
+  /// The value of each symbol: as `requested`, or as a given or default tensor has it, or else 1.
+  /// Throws InputError for an unknown symbol, an unfit tensor, or sizes that disagree.
+  Bindings sizes(const Bindings& requested) const;
+
+  /// A tensor for each input: the one given, or the model's default, or else random values.
+  Tensors tensors(const Bindings& sizes) const;
+
+ private:
+  /// The tensor given for `input`, or else its default, or else null.
+  const Tensor* known_value(const primitive::Input& input) const;
+
+  std::vector<primitive::Input> declarations_;
+  std::vector<Requirement> requirements_;
+  Tensors given_;
+  std::uint64_t seed_;
+  Notes* notes_;
+};
+
+}  // namespace tenon::tools

@@ -1,0 +1,51 @@
+// `tenon inspect`.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <tenon/tools/model.hpp>
+
+namespace tenon::tools {
+
+/// The value of `dim`, unless it uses a symbol that only a run can bind.
+std::optional<std::int64_t> value_at(const Dim& dim, const Bindings& sizes);
+
+/// Which long listings to include.
+struct InspectOptions {
+  bool each_pass = false;  ///< The graph as loaded, and after each pass.
+  bool graph = false;      ///< The graph after the last pass.
+  bool loops = false;      ///< Each step's loops.
+};
+
+struct Listing {
+  std::string title;
+  std::string text;
+};
+
+struct Inspection {
+  std::vector<primitive::Input> inputs;
+  std::vector<OutputDeclaration> outputs;
+  /// What the symbols are taken to be, for the memory plan and the counts of tasks.
+  Bindings sizes;
+  int threads = 0;
+
+  Seconds load_time{};
+  CompileReport compilation;
+  std::vector<StepDescription> steps;
+
+  MemoryDescription memory;
+  /// What the graph as loaded computes between its inputs and outputs, with the same omissions as
+  /// `memory`.
+  std::int64_t intermediate_bytes = 0;
+  std::int64_t constant_bytes = 0;
+
+  std::vector<Listing> listings;
+};
+
+/// Compiles the model, and runs nothing.
+Inspection inspect_model(const ModelOptions& options, const InspectOptions& wanted, Notes& notes);
+
+}  // namespace tenon::tools

@@ -1,0 +1,41 @@
+// What all commands share: a model, its inputs, and how to run it.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <tenon/compile.hpp>
+#include <tenon/tools/inputs.hpp>
+#include <tenon/tools/timing.hpp>
+
+namespace tenon::tools {
+
+enum class Engine : std::uint8_t { jit, interpreter };
+
+std::string_view format_as(Engine engine);
+
+struct ModelOptions {
+  std::filesystem::path path;
+  /// Each is NAME=FILE, for a .npy or a .pb file. Both parts may hold '=' themselves.
+  std::vector<std::string> input_files;
+  Bindings sizes;
+  std::uint64_t seed = 0;
+  Engine engine = Engine::jit;
+  CompileOptions compile;
+};
+
+struct Model {
+  Graph graph;
+  Inputs inputs;
+  /// The time to read the model, without its input files.
+  Seconds load_time;
+};
+
+/// Reads the model and the input files. Throws InputError for a name that is no input's, or that is
+/// given twice.
+Model load_model(const ModelOptions& options, Notes& notes);
+
+}  // namespace tenon::tools

@@ -1,0 +1,60 @@
+#include <tenon/tools/inspect.hpp>
+
+#include <fmt/format.h>
+
+namespace tenon::tools {
+namespace {
+
+std::int64_t intermediate_bytes(const Graph& graph, const Bindings& sizes) {
+  std::int64_t bytes = 0;
+  for (const Node& node : graph.nodes()) {
+    if (node.is<primitive::Input>() || node.is<primitive::Constant>()) continue;
+    for (const Value value : node.values()) {
+      if (std::ranges::contains(graph.outputs(), value, &Graph::Output::value)) continue;
+      bytes += value_at(product(value.shape()) * size_of(value.element_type()), sizes).value_or(0);
+    }
+  }
+  return bytes;
+}
+
+}  // namespace
+
+std::optional<std::int64_t> value_at(const Dim& dim, const Bindings& sizes) {
+  const auto is_known = [&](const std::string& symbol) { return sizes.contains(symbol); };
+  if (!std::ranges::all_of(dim.symbols(), is_known)) return std::nullopt;
+  return dim.evaluate(sizes);
+}
+
+Inspection inspect_model(const ModelOptions& options, const InspectOptions& wanted, Notes& notes) {
+  const Model model = load_model(options, notes);
+  Inspection inspection{.inputs = model.inputs.declarations(),
+                        .sizes = model.inputs.sizes(options.sizes),
+                        .load_time = model.load_time};
+
+  CompileOptions compile_options = options.compile;
+  std::vector<Listing> graphs;
+  if (wanted.each_pass || wanted.graph) {
+    graphs.push_back({"Graph as loaded", format_as(model.graph)});
+    compile_options.passes.dump = [&](const std::string& pass, const Graph& graph) {
+      graphs.push_back({"Graph after " + pass, format_as(graph)});
+    };
+  }
+  const Program program = compile(model.graph, compile_options, &inspection.compilation);
+
+  inspection.outputs.assign_range(program.outputs());
+  inspection.threads = program.threads();
+  inspection.steps = program.steps();
+  inspection.memory = program.memory(inspection.sizes);
+  inspection.intermediate_bytes = intermediate_bytes(model.graph, inspection.sizes);
+  inspection.constant_bytes = program.constant_bytes();
+
+  if (wanted.each_pass) inspection.listings = graphs;
+  if (wanted.graph) inspection.listings.push_back({"Optimised graph", graphs.back().text});
+  for (const auto& [number, step] : std::views::enumerate(inspection.steps)) {
+    if (!wanted.loops || step.listing.empty()) continue;
+    inspection.listings.push_back({fmt::format("Loops of step {}", number), step.listing});
+  }
+  return inspection;
+}
+
+}  // namespace tenon::tools
