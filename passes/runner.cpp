@@ -11,12 +11,14 @@ namespace {
 
 struct Census {
   std::int64_t nodes = 0;
+  std::int64_t operations = 0;
   std::int64_t constant_bytes = 0;
   bool has_regions = false;
 
   void count(const Graph& graph) {
     for (const Node& node : graph.nodes()) {
       ++nodes;
+      if (!node.operands.empty()) ++operations;
       if (const auto* constant = node.as<primitive::Constant>()) {
         constant_bytes += constant->tensor.byte_size();
       }
@@ -86,8 +88,8 @@ PassResult run_passes(const Graph& graph, std::span<const Pass> passes,
     const auto time = std::chrono::steady_clock::now() - start;
     current = &result.graph;
     const Census after = census(*current);
-    result.reports.push_back(
-        {pass.name, before.nodes, after.nodes, before.constant_bytes, after.constant_bytes, time});
+    result.reports.push_back({pass.name, before.nodes, after.nodes, before.operations,
+                              after.operations, before.constant_bytes, after.constant_bytes, time});
     if (options.dump) options.dump(pass.name, *current);
   }
   if (current == &graph) result.graph = clone(graph);

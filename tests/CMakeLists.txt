@@ -26,3 +26,12 @@ tenon_tests(passes tenon_passes tenon_test_support)
 tenon_tests(jit/machine tenon_machine tenon_llvm)
 tenon_tests(engine/runtime tenon_jit tenon_test_support)
 tenon_tests(jit tenon_jit tenon_test_support)
+
+find_package(nlohmann_json REQUIRED)
+tenon_tests(tools tenon_reports tenon_test_support nlohmann_json::nlohmann_json)
+add_dependencies(test_tools tenon_command)
+target_compile_definitions(test_tools PRIVATE
+  TENON_COMMAND="$<TARGET_FILE:tenon_command>"
+  TENON_DEMO_MODEL="${PROJECT_SOURCE_DIR}/examples/models/demo.onnxtxt")
+
+add_subdirectory(examples)

@@ -62,6 +62,8 @@ Json pass_json(const PassReport& pass) {
   return {{"name", pass.name},
           {"nodes_before", pass.nodes_before},
           {"nodes_after", pass.nodes_after},
+          {"operations_before", pass.operations_before},
+          {"operations_after", pass.operations_after},
           {"constant_bytes_before", pass.constant_bytes_before},
           {"constant_bytes_after", pass.constant_bytes_after},
           {"time_ms", milliseconds(pass.time)}};

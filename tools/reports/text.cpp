@@ -62,17 +62,20 @@ std::string passes_text(const std::vector<PassReport>& passes) {
   const auto change = [](std::int64_t amount, auto spell) {
     return amount == 0 ? "" : (amount < 0 ? "-" : "+") + spell(std::abs(amount));
   };
-  Table table({"pass", ">nodes", ">change", ">constants", ">change", ">time"});
-  table.add({"(as loaded)", to_string(passes.front().nodes_before), "",
-             human_bytes(passes.front().constant_bytes_before)});
+  Table table({"pass", ">nodes", ">", ">operations", ">", ">constants", ">", ">time"});
+  const PassReport& first = passes.front();
+  table.add({"(as loaded)", to_string(first.nodes_before), "", to_string(first.operations_before),
+             "", human_bytes(first.constant_bytes_before)});
   for (const PassReport& pass : passes) {
     table.add({pass.name, to_string(pass.nodes_after),
                change(pass.nodes_after - pass.nodes_before, unless_zero),
+               to_string(pass.operations_after),
+               change(pass.operations_after - pass.operations_before, unless_zero),
                human_bytes(pass.constant_bytes_after),
                change(pass.constant_bytes_after - pass.constant_bytes_before, human_bytes),
                human_time(pass.time)});
   }
-  return section("Passes", table);
+  return section("What each pass left", table);
 }
 
 std::string phases_text(const Inspection& inspection) {

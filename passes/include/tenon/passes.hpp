@@ -28,6 +28,9 @@ struct PassReport {
   std::string name;
   std::int64_t nodes_before = 0;
   std::int64_t nodes_after = 0;
+  /// The nodes that have operands. Folding turns these into constants, one for one.
+  std::int64_t operations_before = 0;
+  std::int64_t operations_after = 0;
   std::int64_t constant_bytes_before = 0;
   std::int64_t constant_bytes_after = 0;
   std::chrono::duration<double> time{};
@@ -54,6 +57,10 @@ Graph fold_constants(const Graph& graph);
 /// Keeps one of any nodes that have the same attributes and operands, and of any constants that
 /// have the same bits.
 Graph merge_common_subexpressions(const Graph& graph);
+
+/// Turns `matmul(softmax(x), v)` into a product of the exponentials, divided by their sums. There
+/// are fewer results than scores to divide.
+Graph defer_softmax_division(const Graph& graph);
 
 /// Drops the nodes that no output, effect or size depends on. Inputs and constants stay.
 Graph remove_dead_nodes(const Graph& graph);

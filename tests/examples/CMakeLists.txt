@@ -1,0 +1,19 @@
+# tenon_example_test(NAME OUTPUT ARGUMENT...) passes if the example prints exactly OUTPUT.
+function(tenon_example_test name output)
+  add_test(NAME examples/${name} COMMAND example_${name} ${ARGN})
+  string(REGEX REPLACE "[.()]" "[\\0]" pattern "${output}")
+  set_tests_properties(examples/${name} PROPERTIES PASS_REGULAR_EXPRESSION "^${pattern}$")
+endfunction()
+
+# From the closed formula in double precision, with Python's math.erf.
+tenon_example_test(option_prices [[
+one option: 10.45
+at 100: 13.50 10.45 11.46
+at 105: 17.88 13.86 14.44
+]])
+
+# From ONNX Runtime, on the same model and inputs.
+tenon_example_test(classify [[
+batch of 2: class 6 (0.096) class 2 (0.145)
+batch of 3: class 10 (0.095) class 2 (0.125) class 2 (0.143)
+]] ${PROJECT_SOURCE_DIR}/examples/models/demo.onnxtxt)

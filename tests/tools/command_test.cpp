@@ -1,0 +1,234 @@
+// Each command, used rightly.
+#include <nlohmann/json.hpp>
+
+#include "process.hpp"
+
+namespace tenon::test {
+namespace {
+
+using namespace std::string_literals;
+using Json = nlohmann::json;
+
+constexpr std::string_view sum_and_negation = R"((float[n,2] x, float[2] offset) => (z, a)
+    <float[2] offset = {10, 20}> { z = Add(x, offset)  a = Neg(x) })";
+
+std::string output_of(const Words& arguments) {
+  const Outcome outcome = run_tenon(arguments);
+  INFO(outcome.errors);
+  REQUIRE(outcome.status == 0);
+  return outcome.output;
+}
+
+Json json_of(Words arguments) {
+  arguments.emplace_back("--json");
+  return Json::parse(output_of(arguments));
+}
+
+/// The first output of `tenon run`, as saved.
+Tensor first_output(Words arguments) {
+  const Folder folder;
+  arguments.insert(arguments.begin(), {"run", "--output-dir", folder / ""});
+  output_of(arguments);
+  return load_npy(folder / "output_0.npy");
+}
+
+TEST_CASE("help lists the commands, and each has examples") {
+  for (const std::string command : {"run", "inspect", "bench", "compare"}) {
+    CHECK_THAT(output_of({"--help"}), ContainsSubstring(command));
+    CHECK_THAT(output_of({command, "--help"}),
+               ContainsSubstring("tenon " + command + " model.onnx"));
+  }
+}
+
+TEST_CASE("run saves the outputs in the graph's order, with either engine") {
+  for (const std::string engine : {"jit", "interpreter"}) {
+    const Folder folder;
+    const Json report = json_of({"run", write_model(folder, sum_and_negation),
+                                 input_flag(folder, "x", floats({1, 2}, {1, 2})), "--engine",
+                                 engine, "--output-dir", folder / "new/folder"});
+    CHECK(load_npy(folder / "new/folder/output_0.npy") == floats({1, 2}, {11, 22}));
+    CHECK(load_npy(folder / "new/folder/output_1.npy") == floats({1, 2}, {-1, -2}));
+    CHECK(report.at("engine") == engine);
+    CHECK(report.at("outputs").at(0).at("name") == "z");
+    CHECK(report.at("outputs").at(0).at("mean") == 16.5);
+  }
+}
+
+TEST_CASE("what was assumed is said, and on standard error under --json") {
+  const Folder folder;
+  const std::string model = write_model(folder, sum_and_negation);
+  const std::string notes =
+      "note: dimension 'n' was not given, so it is 1; see --dim\n"
+      "note: input 'x' was not given, so it has seeded random values\n"
+      "note: input 'offset' was not given, so it has the model's default\n";
+  CHECK_THAT(output_of({"run", model}), ContainsSubstring(notes));
+  const Outcome outcome = run_tenon({"run", model, "--json"});
+  CHECK(outcome.errors == notes);
+  CHECK(Json::accept(outcome.output));
+}
+
+TEST_CASE("random inputs follow --dim and --seed") {
+  const Folder folder;
+  const std::string model = write_model(folder, sum_and_negation);
+  const Tensor first = first_output({"--dim", "n=010", model});
+  CHECK(first.extents() == Extents{10, 2});
+  CHECK(first == first_output({model, "--dim", "n=10"}));
+  CHECK(first != first_output({model, "--dim", "n=10", "--seed", "1"}));
+  CHECK(first_output({model, "--dim", "n=0"}).extents() == Extents{0, 2});
+}
+
+TEST_CASE("NumPy's default types are converted, with a note") {
+  const Folder folder;
+  const Words arguments{write_model(folder, "(float[2] x, int64[1] i) => (y) { y = Gather(x, i) }"),
+                        input_flag(folder, "x", vector_of({0.5, 1.5})),
+                        input_flag(folder, "i", vector_of({-1}))};
+  CHECK(first_output(arguments) == floats({1.5}));
+  CHECK_THAT(output_of({"run", arguments[0], arguments[1], arguments[2]}),
+             ContainsSubstring("'x' was converted from f64 to f32") &&
+                 ContainsSubstring("'i' was converted from i32 to i64"));
+}
+
+TEST_CASE("an input may be a TensorProto, and both its name and its path may hold '='") {
+  const Folder folder;
+  const std::string model = write_model(
+      folder, R"((float[1] "a", float[1] "a=b/c:0.d") => (y) { y = Sub("a", "a=b/c:0.d") })");
+  // dims: 1, data_type: FLOAT, raw_data: 2.0
+  const std::string two = folder.write("k=2.pb", "\x08\x01\x10\x01\x4a\x04\0\0\0\x40"s);
+  CHECK(first_output({model, "--input", "a=" + two,
+                      input_flag(folder, "a=b/c:0.d", floats({5}))}) == floats({-3}));
+}
+
+TEST_CASE("an input that decides an axis is frozen at its file's value") {
+  const Folder folder;
+  const std::string model = write_model(
+      folder, "(float[2,3] x, int64[1] axes) => (y) { y = ReduceSum<keepdims = 0>(x, axes) }");
+  const std::string x = input_flag(folder, "x", counting({2, 3}));
+  CHECK(first_output({model, x, input_flag(folder, "axes", longs({1}))}) == floats({3, 12}));
+  CHECK(first_output({model, x, input_flag(folder, "axes", longs({0}))}) == floats({3, 5, 7}));
+}
+
+TEST_CASE("names with control characters and invalid UTF-8 do no harm") {
+  const Folder folder;
+  const std::string model = write_model(folder,
+                                        "(float[\"n\x1b\"] \"x\x1b[2J\xff\") => (\"y\a\") { "
+                                        "[\"node\x1b\"] \"y\a\" = Neg(\"x\x1b[2J\xff\") }");
+  const auto is_harmless = [](const std::string& text) {
+    return std::ranges::all_of(text, [](char c) { return c == '\n' || (c >= ' ' && c <= '~'); });
+  };
+  for (const Words& words : {Words{"run", model},
+                             {"compare", model},
+                             {"inspect", model, "--graph", "--loops"},
+                             {"bench", model, "--profile", "--duration", "0"},
+                             {"run", model, "--input", "wrong=x.npy"}}) {
+    const Outcome outcome = run_tenon(words);
+    CHECK_THAT(outcome.output + outcome.errors, ContainsSubstring("x\\x1b[2J\\xff"));
+    CHECK(is_harmless(outcome.output + outcome.errors));
+  }
+  CHECK(json_of({"inspect", model}).at("inputs").at(0).at("name") == "x\x1b[2J\uFFFD");
+}
+
+TEST_CASE("inspect shows that the demo shrinks and that its arena is reused") {
+  const Json report = json_of({"inspect", demo_model, "--dim", "batch=64"});
+  CHECK(report.at("inputs").at(0).at("shape") == Json{"batch", 32, 16});
+  CHECK(report.at("passes").back().at("nodes_after") <
+        report.at("passes").at(0).at("nodes_before"));
+  CHECK(report.at("arena_lower_bound_bytes") > 0);
+  CHECK(report.at("arena_lower_bound_bytes") <= report.at("arena_bytes"));
+  CHECK(report.at("arena_bytes") < report.at("unplanned_bytes"));
+  CHECK(report.at("unplanned_bytes") < report.at("intermediate_bytes"));
+  CHECK(report.at("constant_bytes") >= 4 * 16 * 16 * sizeof(float));
+  CHECK(report.at("steps").at(0).at("backend") == "llvm");
+  CHECK(std::ranges::contains(report.at("steps").at(0).at("nodes"), Json("dense1")));
+}
+
+TEST_CASE("inspect prints listings, and skips passes, on request") {
+  const Folder folder;
+  const std::string model = write_model(folder, sum_and_negation);
+  CHECK_THAT(output_of({"inspect", model}), ContainsSubstring("merge-common") &&
+                                                ContainsSubstring("lower bound") &&
+                                                !ContainsSubstring("%0"));
+  CHECK_THAT(output_of({"inspect", model, "--graph", "--loops", "--dump-passes", "--disable-pass",
+                        "merge-common"}),
+             ContainsSubstring("Optimised graph\n%0 = input \"x\"") &&
+                 ContainsSubstring("Graph after fold-constants") &&
+                 ContainsSubstring("Loops of step 0") && !ContainsSubstring("merge-common"));
+}
+
+TEST_CASE("--kernels, --threads and --realtime reach the compiler") {
+  const Folder folder;
+  const std::string model =
+      write_model(folder, "(float[64,64] a, float[64,64] b) => (y) { y = MatMul(a, b) }");
+  const auto plan = [&](Words words) {
+    words.insert(words.begin(), {"inspect", model, "--threads", "3"});
+    const Json report = json_of(words);
+    return Json{report.at("steps").back().at("backend"), report.at("threads")};
+  };
+  CHECK(plan({"--kernels", "onednn"}) == Json{"onednn", 3});
+  CHECK(plan({"--kernels", "llvm"}) == Json{"llvm", 3});
+  CHECK(plan({"--kernels", "onednn", "--realtime"}) == Json{"llvm", 1});
+}
+
+TEST_CASE("bench reports its figures, and generated code allocates nothing") {
+  const Json report = json_of({"bench", demo_model, "--duration", "0.02", "--realtime"});
+  CHECK(report.at("median_us") > 0);
+  CHECK(report.at("median_us") <= report.at("p99_us"));
+  CHECK(report.at("p99_us") <= report.at("p999_us"));
+  CHECK(report.at("first_result_ms") > report.at("compile_ms"));
+  CHECK(report.at("peak_rss_bytes") > 1 << 20);
+  CHECK(report.at("allocations_per_run") == 0);
+}
+
+TEST_CASE("bench counts the allocations of the interpreter and of libraries") {
+  const Folder folder;
+  const std::string model =
+      write_model(folder, "(float[64,64] a, float[64,64] b) => (y) { y = MatMul(a, b) }");
+  for (const std::string flag : {"--engine=interpreter", "--kernels=onednn"}) {
+    CHECK(json_of({"bench", model, "--duration", "0", flag}).at("allocations_per_run") > 0);
+  }
+}
+
+TEST_CASE("bench sweeps a dimension, spaces its calls and profiles each step") {
+  const Json report = json_of({"bench", demo_model, "--duration", "0.01", "--sweep", "batch=1,8",
+                               "--spacing", "100", "--profile"});
+  REQUIRE(report.at("sweep").size() == 2);
+  const Json& second = report.at("sweep").at(1);
+  CHECK(second.at("dims") == Json{{"batch", 8}});
+  CHECK(second.at("runs_per_sample") == 1);
+  double shares = 0;
+  for (const Json& step : second.at("profile")) shares += step.at("share").get<double>();
+  CHECK(std::abs(shares - 1) < 1e-9);
+  CHECK(second.at("profile").at(0).at("gflop_per_s") > 0);
+}
+
+TEST_CASE("every command takes a model whose sizes depend on its data") {
+  const Folder folder;
+  const std::string model =
+      write_model(folder, "(float[5] x) => (y) { found = NonZero(x)  y = Neg(found) }");
+  CHECK_THAT(output_of({"run", model}), ContainsSubstring("i64[1, 5]"));
+  CHECK_THAT(output_of({"inspect", model}), ContainsSubstring("host"));
+  CHECK_THAT(output_of({"bench", model, "--profile", "--duration", "0"}),
+             ContainsSubstring("host"));
+  CHECK_THAT(output_of({"compare", model}), ContainsSubstring("agrees"));
+}
+
+TEST_CASE("compare passes the demo on each instruction set") {
+  for (const std::string cap : {"native", "avx2", "baseline"}) {
+    const Json report =
+        json_of({"compare", demo_model, "--dim", "batch=3", "--instruction-set", cap});
+    CHECK(report.at("agrees") == true);
+    CHECK(report.at("outputs").at(0).at("max_absolute_error") < 1e-6);
+    CHECK(report.at("jit_us") > 0);
+    CHECK(report.at("interpreter_us") > 0);
+  }
+}
+
+TEST_CASE("compare gives status 1 when rounding is not allowed for") {
+  const Outcome outcome =
+      run_tenon({"compare", demo_model, "--dim", "batch=8", "--rtol", "0", "--atol", "0"});
+  CHECK(outcome.status == 1);
+  CHECK_THAT(outcome.output, ContainsSubstring("'probabilities' differs in"));
+  CHECK(outcome.errors.empty());
+}
+
+}  // namespace
+}  // namespace tenon::test
