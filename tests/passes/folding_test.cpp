@@ -101,7 +101,7 @@ TEST_CASE("arithmetic on shapes becomes its result") {
 }
 
 TEST_CASE("a branch on a known size becomes the side that it takes") {
-  const auto folded_outline = [](Dim size) {
+  const auto folded_outline = [](const Dim& size) {
     Graph graph;
     const Value x = graph.input("x", f32, {size});
     graph.output("y", branch(dimension(graph, size) > 2, {x}, sine, cosine).front());
