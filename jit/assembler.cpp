@@ -38,9 +38,11 @@ Bindings typical_sizes(const runtime::LibraryCall& call) {
 }  // namespace
 
 LoweredGraph Assembler::fuse(const Graph& graph) const {
-  LoweredGraph lowered = Lowering::lower(
-      graph, target_, [&](const Node& node) { return goes_to_onednn(node, kernels_); });
+  LoweredGraph lowered =
+      Lowering::lower(graph, [&](const Node& node) { return goes_to_onednn(node, kernels_); });
   merge_stages(lowered);
+  split_long_reductions(lowered);
+  copy_into_panels(lowered, target_);
   group_stages(lowered);
   chain_small_kernels(lowered);
   return lowered;

@@ -11,6 +11,7 @@ std::vector<Pass> default_passes() {
       {"fold-constants", fold_constants},
       // After folding, which makes equal constants out of different spellings.
       {"merge-common", merge_common_subexpressions},
+      {"defer-division", defer_softmax_division},
       {"remove-dead-nodes", remove_dead_nodes},
       {"remove-unused-constants", remove_unused_constants},
   };

@@ -132,7 +132,7 @@ void Frame::point(int segment_number) {
   for (const auto& [number, extents] :
        std::views::zip(segment.outputs, segments_[segment_number].output_extents)) {
     const auto& [name, type] = block_->outputs[number];
-    std::byte*& address = addresses_[block_->inputs.size() + number];
+    std::byte* address = nullptr;
     if (const std::optional<TensorView>& placed = placed_outputs_[number]) {
       if (placed->type() != type.element || !std::ranges::equal(placed->extents(), extents)) {
         sizes_.check(fmt::format("output '{}'", name), type, *placed);
@@ -143,6 +143,7 @@ void Frame::point(int segment_number) {
       if (!kept.data() || kept.extents() != extents) kept = Tensor(type.element, extents);
       address = kept.data();
     }
+    for (const int buffer : layout_->output_tenants[number]) addresses_[buffer] = address;
   }
   for (int position = segment.first_step; position < segment.end_step; ++position) {
     ReadyStep& ready = steps_[position];

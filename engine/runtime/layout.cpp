@@ -1,7 +1,9 @@
 #include "layout.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <stdexcept>
+#include <utility>
 
 #include <tenon/alloc/validate.hpp>
 
@@ -10,7 +12,8 @@ namespace {
 
 std::vector<alloc::StepUse> arena_uses(const Block& block) {
   const auto in_arena = [&](int buffer) {
-    return block.buffers[buffer].home == Buffer::Home::arena;
+    const Buffer::Home home = block.buffers[buffer].home;
+    return home == Buffer::Home::arena || home == Buffer::Home::output;
   };
   std::vector<alloc::StepUse> uses;
   for (const Step& step : block.steps) {
@@ -51,9 +54,11 @@ Layout lay_out(const Block& block) {
   };
 
   const std::vector<alloc::StepUse> uses = arena_uses(block);
+  std::vector<int> outputs(block.outputs.size());
+  std::ranges::iota(outputs, static_cast<int>(block.inputs.size()));
   const alloc::Liveness liveness =
-      alloc::analyse_liveness(static_cast<int>(block.buffers.size()), uses, {});
-  if (const auto fault = alloc::find_fault(uses, {}, liveness)) {
+      alloc::analyse_liveness(static_cast<int>(block.buffers.size()), uses, outputs);
+  if (const auto fault = alloc::find_fault(uses, outputs, liveness)) {
     throw InternalError("liveness analysis is at fault: " + *fault);
   }
   for (const alloc::Lifetime lifetime : liveness.lifetimes) layout.slots.push_back({lifetime});
@@ -62,8 +67,14 @@ Layout lay_out(const Block& block) {
     layout.slots[slot].buffers.push_back(static_cast<int>(buffer));
     layout.slots[slot].bytes = block.buffers[buffer].bytes();
   }
+  for (const int output : outputs) {
+    const int slot = liveness.slot_of[output];
+    layout.output_tenants.push_back(slot < 0 ? std::vector{output}
+                                             : std::exchange(layout.slots[slot].buffers, {}));
+  }
   for (const auto& [number, slot] : std::views::enumerate(layout.slots)) {
-    segment_for({&slot.bytes, 1}).slots.push_back(static_cast<int>(number));
+    if (!slot.buffers.empty())
+      segment_for({&slot.bytes, 1}).slots.push_back(static_cast<int>(number));
   }
   for (const auto& [number, output] : std::views::enumerate(block.outputs)) {
     segment_for(output.type.shape).outputs.push_back(static_cast<int>(number));

@@ -26,6 +26,8 @@ struct Layout {
   };
 
   std::vector<Slot> slots;
+  /// For each output: its buffer, and those that it overwrites, which use its memory before it.
+  std::vector<std::vector<int>> output_tenants;
   std::vector<Segment> segments;
 };
 

@@ -44,7 +44,7 @@ void emit_body(const Function& function, llvm::Function& code, const Target& tar
                                     : entry_of(builder.getPtrTy(), buffers, argument),
                        constant_elements});
   }
-  MemoryEmitter memory(builder, indices, std::move(regions), buffers);
+  MemoryEmitter memory(builder, target, indices, std::move(regions), buffers);
   Emission emission{builder, target, indices, memory, fault};
 
   const auto run_task = [&](Dim task) {

@@ -1,8 +1,7 @@
 #include "codegen/memory_emitter.hpp"
 
 #include <llvm/Analysis/VectorUtils.h>
-
-#include <bit>
+#include <llvm/IR/IntrinsicsX86.h>
 
 namespace tenon::jit {
 namespace {
@@ -85,6 +84,64 @@ llvm::Value* MemoryEmitter::load_stored(const Place& place) {
     return builder_->CreateAlignedLoad(element, pointer, unaligned);
   }
   if (loads_directly(place.offset)) return load_strided(place, *stride, all_lanes(mask));
+  const int lanes = indices_->lanes();
+  const bool can_permute =
+      size_of(place.type) == 4 && lanes * 4 == target_->vector_bytes && lanes >= 8;
+  const bool is_strided =
+      indices_->varying_part(place.offset).slope(indices_->lane()).value_or(0) != 0;
+  return !mask && can_permute && !is_strided ? gather_neighbours(place) : gather(place, mask);
+}
+
+/// Resampling and mirrored padding mostly read from within one vector's span, in rising order. A
+/// load and a permutation then do for a gather, at a fraction of its cost.
+llvm::Value* MemoryEmitter::gather_neighbours(const Place& place) {
+  llvm::IRBuilder<>& b = *builder_;
+  const int lanes = indices_->lanes();
+  const Dim varying = indices_->varying_part(place.offset);
+  llvm::Value* offsets = indices_->vector(varying);
+  llvm::Value* first = b.CreateExtractElement(offsets, std::uint64_t{0});
+  llvm::Value* distances = b.CreateSub(offsets, indices_->spread(first));
+  llvm::Value* span = b.CreateExtractElement(distances, lanes - 1);
+  llvm::Value* are_near =
+      b.CreateAnd(b.CreateAndReduce(b.CreateICmpULE(distances, indices_->spread(span))),
+                  b.CreateICmpULT(span, llvm::ConstantInt::get(span->getType(), lanes)));
+
+  llvm::Function* function = b.GetInsertBlock()->getParent();
+  const auto block = [&](const char* name) {
+    return llvm::BasicBlock::Create(b.getContext(), name, function);
+  };
+  llvm::BasicBlock* near = block("near");
+  llvm::BasicBlock* far = block("far");
+  llvm::BasicBlock* joined = block("joined");
+  b.CreateCondBr(are_near, near, far);
+
+  b.SetInsertPoint(near);
+  llvm::Type* words = stored_type(i32, lanes);
+  llvm::Value* start =
+      b.CreateGEP(b.getInt32Ty(), address(place.array, place.type, place.offset - varying), first);
+  llvm::Value* within = b.CreateICmpULE(indices_->vector(indices_->lane()),
+                                        indices_->spread(b.CreateTrunc(span, b.getInt32Ty())));
+  llvm::Value* run =
+      b.CreateMaskedLoad(words, start, unaligned, within, llvm::Constant::getNullValue(words));
+  const auto permute =
+      lanes == 16 ? llvm::Intrinsic::x86_avx512_permvar_si_512 : llvm::Intrinsic::x86_avx2_permd;
+  llvm::Value* permuted =
+      b.CreateBitCast(b.CreateIntrinsic(permute, {run, b.CreateTrunc(distances, words)}),
+                      stored_type(place.type, lanes));
+  b.CreateBr(joined);
+
+  b.SetInsertPoint(far);
+  llvm::Value* gathered = gather(place, nullptr);
+  b.CreateBr(joined);
+
+  b.SetInsertPoint(joined);
+  llvm::PHINode* result = b.CreatePHI(gathered->getType(), 2);
+  result->addIncoming(permuted, near);
+  result->addIncoming(gathered, far);
+  return result;
+}
+
+llvm::Value* MemoryEmitter::gather(const Place& place, llvm::Value* mask) {
   llvm::Type* type = stored_type(place.type, indices_->lanes());
   return builder_->CreateMaskedGather(type, addresses(place), llvm::Align(size_of(place.type)),
                                       all_lanes(mask), llvm::Constant::getNullValue(type));

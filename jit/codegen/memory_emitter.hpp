@@ -26,9 +26,13 @@ class MemoryEmitter {
   };
 
   /// `harmless` is an address from which eight bytes may be read.
-  MemoryEmitter(llvm::IRBuilder<>& builder, IndexEmitter& indices, std::vector<Region> regions,
-                llvm::Value* harmless)
-      : builder_(&builder), indices_(&indices), regions_(std::move(regions)), harmless_(harmless) {}
+  MemoryEmitter(llvm::IRBuilder<>& builder, const Target& target, IndexEmitter& indices,
+                std::vector<Region> regions, llvm::Value* harmless)
+      : builder_(&builder),
+        target_(&target),
+        indices_(&indices),
+        regions_(std::move(regions)),
+        harmless_(harmless) {}
 
   /// A vector, unless the address is the same in all lanes.
   llvm::Value* load(const Place& place);
@@ -51,11 +55,14 @@ class MemoryEmitter {
   llvm::Value* addresses(const Place& place);
   llvm::Value* load_stored(const Place& place);
   llvm::Value* load_strided(const Place& place, std::int64_t stride, llvm::Value* mask);
+  llvm::Value* gather(const Place& place, llvm::Value* mask);
+  llvm::Value* gather_neighbours(const Place& place);
   void store_run(llvm::Value* pointer, llvm::Value* value, llvm::Value* mask);
   llvm::Value* to_stored(llvm::Value* value);
   llvm::Value* all_lanes(llvm::Value* mask);
 
   llvm::IRBuilder<>* builder_;
+  const Target* target_;
   IndexEmitter* indices_;
   std::vector<Region> regions_;
   llvm::Value* harmless_;

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstring>
 
 namespace tenon::jit {
 namespace {
@@ -196,12 +195,8 @@ class StageEmitter {
   }
 
   llvm::Value* neutral(const Expression& reduction) const {
-    std::uint64_t bits = 0;
-    std::memcpy(&bits, identity(reduction.reduction, reduction.type).data(),
-                size_of(reduction.type));
-    llvm::Type* type = register_type(builder_->getContext(), reduction.type);
     return widened(
-        builder_->CreateBitCast(builder_->getIntN(type->getScalarSizeInBits(), bits), type));
+        emission_->literal(Expression::literal(identity(reduction.reduction, reduction.type))));
   }
 
   llvm::Value* apply(ScalarOperation operation, ElementType type, llvm::Value* left,
@@ -256,6 +251,7 @@ class StageEmitter {
     const auto input = [&](int number) {
       return widened(tile_.value(reduction.operands[number], position));
     };
+    if (stage_->ordered && folds_lanes()) return scan_lanes(reduction, input(0), variable);
     llvm::Value* after = nullptr;
     if (reduction.operands.size() == 2 && is_float(reduction.type)) {
       after = emit_multiply_add(*builder_, emission_->target, input(0), input(1), before);
@@ -277,6 +273,27 @@ class StageEmitter {
     for (const int expression : reductions_) {
       for (const Position& position : group) accumulate(expression, position);
     }
+  }
+
+  /// The running results within a vector, by doubling steps, on top of what `carry` holds.
+  llvm::Value* scan_lanes(const Expression& reduction, llvm::Value* value,
+                          llvm::AllocaInst* carry) {
+    const auto combine = [&](llvm::Value* left, llvm::Value* right) {
+      return apply(combiner(reduction.reduction), reduction.type, left, right);
+    };
+    const int lanes = emission_->indices.lanes();
+    // Shifting in +0 would become an expand instruction, which on AMD waits for its old result.
+    llvm::Value* filler = neutral(reduction);
+    if (reduction.reduction == Reduction::sum && is_float(reduction.type))
+      filler = builder_->CreateFNeg(filler);
+    for (int shift = 1; shift < lanes; shift *= 2) {
+      const auto shifted = llvm::createSequentialMask(lanes - shift, lanes, 0);
+      value = combine(builder_->CreateShuffleVector(filler, value, shifted), value);
+    }
+    llvm::Value* before = read(carry);
+    llvm::Value* total = builder_->CreateShuffleVector(value, std::vector(lanes, lanes - 1));
+    builder_->CreateStore(combine(before, total), carry);
+    return combine(before, value);
   }
 
   /// In an ordered stage, a reduction's value is its running result.

@@ -10,6 +10,11 @@ llvm::AllocaInst* Emission::variable(llvm::Type* type) const {
   return llvm::IRBuilder<>(fault).CreateAlloca(type);
 }
 
+llvm::Value* Emission::literal(const Expression& expression) const {
+  llvm::Type* type = register_type(builder.getContext(), expression.type);
+  return builder.CreateBitCast(builder.getIntN(type->getScalarSizeInBits(), expression.bits), type);
+}
+
 TileEmitter::TileEmitter(Emission& emission, const Stage& stage)
     : cursors(stage.axis_count()),
       emission_(&emission),
@@ -152,10 +157,7 @@ llvm::Value* TileEmitter::emit_single(int expression, const Position& position) 
   IndexEmitter& indices = emission_->indices;
   const auto input = [&](int number) { return operand(expression, number, position); };
   switch (e.kind) {
-    case Kind::literal: {
-      llvm::Type* type = register_type(builder.getContext(), e.type);
-      return builder.CreateBitCast(builder.getIntN(type->getScalarSizeInBits(), e.bits), type);
-    }
+    case Kind::literal: return emission_->literal(e);
     case Kind::index: {
       const Dim dim = e.dim.substitute(at(position, dependence_.inputs(expression)));
       if (indices.varying_part(dim) == 0) return indices.scalar(dim);

@@ -18,6 +18,7 @@ struct Emission {
 
   /// A mutable variable, which later becomes a register.
   llvm::AllocaInst* variable(llvm::Type* type) const;
+  llvm::Value* literal(const Expression& expression) const;
 };
 
 /// Where the loop over one axis stands.

@@ -16,19 +16,6 @@ Index operand_index(const Index& result, const Dim& row, const Dim& column) {
   return index;
 }
 
-/// Where an element of `[..., k, n]` lies once the columns are cut into panels.
-Index in_panels(Index index, std::int64_t width) {
-  const Dim column = index.back();
-  index.back() = column % width;
-  index.insert(index.end() - 2, column / width);
-  return index;
-}
-
-bool is_constant_view(Value value) {
-  while (is_view(value.node())) value = value.node().operands[0];
-  return value.constant() != nullptr;
-}
-
 Shape with_rank(Shape shape, int rank) {
   shape.insert(shape.begin(), rank - shape.size(), 1);
   return shape;
@@ -36,58 +23,19 @@ Shape with_rank(Shape shape, int rank) {
 
 }  // namespace
 
-/// Whether it pays to copy a product's right operand so that its vectors lie side by side.
-/// Constants need no such copy: the scheduler packs them once, at compile time.
-bool Lowering::needs_panels(Value left, Value right) {
-  const Shape& shape = right.shape();
-  const double rows = estimate(left.shape()[left.rank() - 2]);
-  const double depth = estimate(shape[shape.size() - 2]);
-  const auto distances = strides(right);
-  if (!distances || is_constant_view(right) || right.rank() == max_rank || rows <= 4 ||
-      estimate(shape.back()) <= 4) {
-    return false;
-  }
-  if (distances->back() != 1) return true;
-  // Rows that are far apart, and above all by a power of two, fall into the same few cache sets.
-  const double row_bytes = (*distances)[shape.size() - 2] * size_of(right.element_type());
-  return rows >= 48 && depth >= 64 && row_bytes >= 2048;
-}
-
 void Lowering::lower_matmul(const Node& node) {
   const Value left = node.operands[0];
   const Value right = node.operands[1];
-  Arrays& arrays = placement_.arrays;
-  const std::int64_t width = 4 * target_->vector_bytes / size_of(right.element_type());
-
-  ArrayId panels = -1;
-  if (needs_panels(left, right)) {
-    Shape shape = right.shape();
-    shape.insert(shape.end() - 2, ceil_divide(shape.back(), width));
-    shape.back() = width;
-    panels = arrays.add({right.element_type(), shape}, Home::arena, row_major(right.rank() + 1));
-    StageBuilder builder(placement_);
-    builder.credit(node);
-    const Index index = builder.parallel(right.shape());
-    builder.store(panels, in_panels(index, width), builder.read(right, index));
-    add(std::move(builder));
-  }
-
   const ArrayId result = destination(node.result());
-  std::optional<AxisOrder>& order = arrays[arrays.root(result)].order;
+  std::optional<AxisOrder>& order = placement_.arrays[placement_.arrays.root(result)].order;
   if (!order) order = row_major(node.result().rank());
   fill(result, [&](StageBuilder& builder, const Index& index) {
     builder.credit(node);
     builder.stage().contracts = true;
     const Dim k = builder.reduced({right.shape()[right.rank() - 2]})[0];
     const int a = builder.read_stretched(left, operand_index(index, index[index.size() - 2], k));
-    Index source = operand_index(index, k, index.back());
-    if (panels < 0)
-      return builder.reduce(Reduction::sum, {a, builder.read_stretched(right, source)});
-    source.erase(source.begin(), source.end() - right.rank());
-    for (int axis = 0; axis < right.rank(); ++axis) {
-      if (right.shape()[axis] == 1) source[axis] = 0;
-    }
-    return builder.reduce(Reduction::sum, {a, builder.load(panels, in_panels(source, width))});
+    const int b = builder.read_stretched(right, operand_index(index, k, index.back()));
+    return builder.reduce(Reduction::sum, {a, b});
   });
 }
 
@@ -120,10 +68,9 @@ void Lowering::lower_conv(const Node& node) {
   }
 
   const ArrayId result = destination(node.result());
-  const auto distances = strides(image);
-  const bool channels_adjoin = distances && (*distances)[1] == 1;
+
   std::optional<AxisOrder>& order = arrays[arrays.root(result)].order;
-  if (!order) order = is_dense || channels_adjoin ? channels_last(rank) : row_major(rank);
+  if (!order) order = is_dense || stride(image, 1) == 1 ? channels_last(rank) : row_major(rank);
 
   fill(result, [&](StageBuilder& builder, const Index& index) {
     builder.credit(node);

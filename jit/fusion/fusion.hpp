@@ -1,5 +1,7 @@
-// The three ways in which stages come together, from the closest to the loosest.
+// The steps from one stage for each stored value to the kernels that run, in their order.
 #pragma once
+
+#include <tenon/machine/target.hpp>
 
 #include "fusion/work.hpp"
 
@@ -9,6 +11,14 @@ namespace tenon::jit {
 /// a contraction its epilogue, a stage several outputs, and several reductions one pass over their
 /// data. Stores that nothing reads any more are dropped.
 void merge_stages(LoweredGraph& graph);
+
+/// Cuts a long reduction that has too few results to share among threads into blocks, and adds a
+/// stage that joins the blocks' results. The blocks depend on the sizes alone.
+void split_long_reductions(LoweredGraph& graph);
+
+/// Adds a stage that copies an operand which a reduction reads over and over, if its vectors do not
+/// lie side by side. Constants need none: the scheduler packs them at compile time.
+void copy_into_panels(LoweredGraph& graph, const Target& target);
 
 /// Makes one kernel of stages that work on the same rows or columns, so that values pass through
 /// the cache a tile at a time. This gives softmax, the norms and attention.

@@ -99,26 +99,9 @@ double contraction_footprint(const Kernel& kernel, const Arrays& arrays) {
   return bytes;
 }
 
-/// About how many tasks the kernel can offer, given that a register tile is not to be cut.
-double possible_tasks(const Kernel& kernel) {
-  double tasks = 1;
-  for (const Axis& axis : kernel.shared) {
-    double least_tile = 1;
-    for (const Stage& stage : kernel.stages) {
-      if (first_stride(stage.stores.front().offset, axis.variable) != 1) continue;
-      least_tile = std::max(least_tile, stage.contracts ? 64.0 : stage.reduced.empty() ? 16 : 1);
-    }
-    tasks *= std::ceil(estimate(axis.extent) / least_tile);
-  }
-  return tasks;
-}
-
 bool is_worthwhile(const Kernel& joined, double passed_bytes, const Arrays& arrays) {
-  if (joined.shared.empty()) return false;
-  if (std::ranges::none_of(joined.stages, &Stage::contracts)) return possible_tasks(joined) >= 2;
-  // A register tile takes several rows, and the threads need several tiles each.
-  const bool shares_rows = possible_tasks(joined) == estimate(points(joined.shared));
-  if (possible_tasks(joined) < (shares_rows ? 48 : 6)) return false;
+  if (joined.shared.empty() || is_short_of_tasks(joined)) return false;
+  if (std::ranges::none_of(joined.stages, &Stage::contracts)) return true;
   // Each tile reads all of a contraction's other operand. That must be cheap, or at least cheaper
   // than sending the array between the stages through memory.
   const double footprint = contraction_footprint(joined, arrays);

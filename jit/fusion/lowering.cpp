@@ -23,15 +23,13 @@ const Expression* plain_load(const Stage& stage) {
 
 }  // namespace
 
-Lowering::Lowering(const Graph& graph, const Target& target)
+Lowering::Lowering(const Graph& graph)
     : graph_(&graph),
-      target_(&target),
       placement_{plan_storage(graph), {}, std::vector<ArrayId>(graph.value_count(), -1)},
       destinations_(graph.value_count(), -1) {}
 
-LoweredGraph Lowering::lower(const Graph& graph, const Target& target,
-                             const LibraryChoice& use_library) {
-  Lowering lowering(graph, target);
+LoweredGraph Lowering::lower(const Graph& graph, const LibraryChoice& use_library) {
+  Lowering lowering(graph);
   auto& [plan, arrays, array_of] = lowering.placement_;
   for (const Value input : graph.inputs()) {
     array_of[input.id()] = arrays.add(input.type(), Home::input);
@@ -227,24 +225,17 @@ ArrayId Lowering::densely(Value value, const AxisOrder& order) {
   return array;
 }
 
-std::optional<std::vector<double>> Lowering::strides(Value value) {
+double Lowering::stride(Value value, int axis) {
   StageBuilder probe(placement_);
   const Index index = probe.parallel(value.shape());
   probe.read(value, index);
   const Expression* load = plain_load(probe.stage());
-  if (!load) return std::nullopt;
-  std::vector<double> distances;
-  for (const Dim& variable : index) {
-    distances.push_back(variable.as_symbol() ? first_stride(load->dim, variable) : 0);
-  }
-  return distances;
+  return load && index[axis] != 0 ? first_stride(load->dim, index[axis]) : 0;
 }
 
 void Lowering::add(StageBuilder&& builder) {
   Stage stage = std::move(builder).finish();
-  if (points(stage.parallel) == 0) return;
-  std::vector<Axis> shared = stage.parallel;
-  work_.emplace_back(Kernel{{std::move(stage)}, std::move(shared)});
+  if (points(stage.parallel) != 0) work_.emplace_back(Kernel::of(std::move(stage)));
 }
 
 }  // namespace tenon::jit

@@ -2,8 +2,6 @@
 
 #include <functional>
 
-#include <tenon/machine/target.hpp>
-
 #include "fusion/stage_builder.hpp"
 #include "fusion/work.hpp"
 
@@ -16,13 +14,12 @@ using LibraryChoice = std::function<bool(const Node&)>;
 /// and then come the outputs.
 class Lowering {
  public:
-  static LoweredGraph lower(const Graph& graph, const Target& target,
-                            const LibraryChoice& use_library);
+  static LoweredGraph lower(const Graph& graph, const LibraryChoice& use_library);
 
  private:
   using Fill = std::function<int(StageBuilder&, const Index&)>;
 
-  Lowering(const Graph& graph, const Target& target);
+  explicit Lowering(const Graph& graph);
 
   void place_parts();
   void lower(const Node& node, const LibraryChoice& use_library);
@@ -36,7 +33,6 @@ class Lowering {
   void lower_matmul(const Node& node);
   void lower_conv(const Node& node);
   void lower_to_library(const Node& node);
-  bool needs_panels(Value left, Value right);
 
   /// The array that `value` is to be stored in.
   ArrayId destination(Value value);
@@ -45,12 +41,12 @@ class Lowering {
   void copy(Value value, ArrayId array);
   /// An array that holds exactly `value`'s elements in `order`: a copy only if it must be.
   ArrayId densely(Value value, const AxisOrder& order);
-  /// How far apart `value`'s elements lie along each axis, or nothing if it is no plain load.
-  std::optional<std::vector<double>> strides(Value value);
+  /// How far apart `value`'s elements lie along an axis, or 0 if it is no plain load.
+  double stride(Value value, int axis);
   void add(StageBuilder&& builder);
 
   const Graph* graph_;
-  const Target* target_;
+
   Placement placement_;
   std::vector<ArrayId> destinations_;             ///< By value; -1 until one is chosen.
   std::map<std::pair<int, int>, ArrayId> parts_;  ///< By a Concat's position and operand.

@@ -175,8 +175,7 @@ void merge_stages(LoweredGraph& graph) {
     join_kernels(graph, [&](Kernel& earlier, const Kernel& next) {
       std::optional<Stage> merged = merge(earlier.stages[0], next.stages[0], graph.arrays);
       if (!merged) return false;
-      earlier.shared = merged->parallel;
-      earlier.stages[0] = std::move(*merged);
+      earlier = Kernel::of(std::move(*merged));
       return true;
     });
     remove_dead_stores(graph);

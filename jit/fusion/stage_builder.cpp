@@ -3,8 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <bit>
-#include <cstring>
+#include <cmath>
 
 #include "loops/axes.hpp"
 
@@ -258,10 +257,7 @@ Index StageBuilder::gathered(const Node& node, int axis, const Index& index, Gua
 }
 
 int StageBuilder::literal(const Tensor& scalar) {
-  static_assert(std::endian::native == std::endian::little);
-  Expression expression{.kind = Kind::literal, .type = scalar.type()};
-  std::memcpy(&expression.bits, scalar.data(), static_cast<std::size_t>(scalar.byte_size()));
-  return stage_.add(std::move(expression));
+  return stage_.add(Expression::literal(scalar));
 }
 
 int StageBuilder::load(ArrayId array, const Index& index, const Guards& guards) {

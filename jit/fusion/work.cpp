@@ -1,6 +1,9 @@
 #include "fusion/work.hpp"
 
 #include <algorithm>
+#include <cmath>
+
+#include "loops/axes.hpp"
 
 namespace tenon::jit {
 namespace {
@@ -9,7 +12,23 @@ void add_once(std::vector<ArrayId>& arrays, ArrayId array) {
   if (!std::ranges::contains(arrays, array)) arrays.push_back(array);
 }
 
+/// Whether the stage's innermost work runs through memory along `axis`.
+bool runs_along(const Stage& stage, const Axis& axis) {
+  const auto is_unit = [&](const Dim& offset) { return first_stride(offset, axis.variable) == 1; };
+  if (stage.reduced.empty() || stage.contracts) return is_unit(stage.stores.back().offset);
+  const Dependence dependence(stage);
+  return std::ranges::any_of(stage.expressions, [&](const Expression& load) {
+    return (dependence.axes(load.dim) & stage.reduced_set()) != 0 && is_unit(load.dim);
+  });
+}
+
 }  // namespace
+
+Kernel Kernel::of(Stage stage) {
+  Kernel kernel{.shared = stage.parallel};
+  kernel.stages.push_back(std::move(stage));
+  return kernel;
+}
 
 std::vector<ArrayId> arrays_read(const Kernel& kernel) {
   std::vector<ArrayId> arrays;
@@ -43,6 +62,27 @@ Dim cycles(const Kernel& kernel) {
   Dim total;
   for (const Stage& stage : kernel.stages) total = total + cycles(stage);
   return total;
+}
+
+double possible_tasks(const Kernel& kernel) {
+  const bool contracts = std::ranges::any_of(kernel.stages, &Stage::contracts);
+  const double tile_columns = contracts ? 64 : 128;
+  constexpr double tile_rows = 6;
+  double tasks = 1;
+  bool cuts_columns = false;
+  for (const Axis& axis : kernel.shared) {
+    const bool is_columns = std::ranges::any_of(
+        kernel.stages, [&](const Stage& stage) { return runs_along(stage, axis); });
+    cuts_columns = cuts_columns || is_columns;
+    tasks *= std::ceil(estimate(axis.extent) / (is_columns ? tile_columns : 1));
+  }
+  return contracts && !cuts_columns ? std::ceil(tasks / tile_rows) : tasks;
+}
+
+bool is_short_of_tasks(const Kernel& kernel) {
+  constexpr double enough_tasks = 8;
+  constexpr double enough_cycles = 32'000;
+  return possible_tasks(kernel) < enough_tasks && estimate(cycles(kernel)) > enough_cycles;
 }
 
 }  // namespace tenon::jit

@@ -12,6 +12,8 @@ namespace tenon::jit {
 struct Kernel {
   std::vector<Stage> stages;
   std::vector<Axis> shared;  ///< Each is among the parallel axes of every stage.
+
+  static Kernel of(Stage stage);
 };
 
 /// A step that is not generated. Its reads and writes are arrays.
@@ -36,5 +38,10 @@ std::vector<ArrayId> arrays_read(const Work& work);
 std::vector<ArrayId> arrays_written(const Work& work);
 
 Dim cycles(const Kernel& kernel);
+
+/// About how many tasks the shared axes allow, given that a register tile is not to be cut.
+double possible_tasks(const Kernel& kernel);
+/// Whether the kernel has work enough for several threads, but too few tasks to share it evenly.
+bool is_short_of_tasks(const Kernel& kernel);
 
 }  // namespace tenon::jit

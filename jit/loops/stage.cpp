@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
+#include <cstring>
 
 namespace tenon::jit {
 
@@ -22,6 +24,13 @@ double estimate(const Dim& dim) {
   Bindings guesses;
   for (const std::string& symbol : dim.symbols()) guesses[symbol] = typical_size;
   return static_cast<double>(dim.evaluate(guesses));
+}
+
+Expression Expression::literal(const Tensor& scalar) {
+  static_assert(std::endian::native == std::endian::little);
+  Expression expression{.kind = Kind::literal, .type = scalar.type()};
+  std::memcpy(&expression.bits, scalar.data(), static_cast<std::size_t>(scalar.byte_size()));
+  return expression;
 }
 
 int Stage::add(Expression expression) {

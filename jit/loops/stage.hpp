@@ -64,6 +64,7 @@ struct Expression {
   Guards guards;
   std::string fault;
 
+  static Expression literal(const Tensor& scalar);
   bool operator==(const Expression&) const = default;
 };
 

@@ -34,15 +34,20 @@ Values safe_divisor(const Values& b) {
 }
 
 /// CPUs have no vector division of integers. A quotient of floats with bits to spare is never
-/// rounded up to a whole number, so it truncates to the same. For a constant LLVM does better.
+/// rounded up to a whole number, so it truncates to the same. For a constant LLVM does better, but
+/// not in 64 bits, where only AVX-512 converts vectors.
 bool divides_as_floats(const Values& b) {
-  return b.lanes() > 1 && bit_count(b.type()) <= 32 && !b.is_constant();
+  return b.lanes() > 1 && (bit_count(b.type()) == 64 ? b.target().has_avx512 : !b.is_constant());
 }
 
 Values safe_quotient(const Values& a, const Values& divisor) {
   if (!divides_as_floats(divisor)) return a / divisor;
-  const ElementType wide = bit_count(a.type()) == 32 ? f64 : f32;
-  return (a.converted(wide) / divisor.converted(wide)).converted(a.type());
+  const Values dividend = a.converted(bit_count(a.type()) >= 32 ? f64 : f32);
+  const Values quotient = dividend / divisor.converted(dividend.type());
+  if (bit_count(a.type()) <= 32) return quotient.converted(a.type());
+  const Values is_large = absolute(dividend) >= whole_limit(f64);
+  return patch(select(is_large, 0, quotient).converted(a.type()), is_large,
+               [&] { return a / divisor; });
 }
 
 Values float_remainder(const Values& a, const Values& b) {

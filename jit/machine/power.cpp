@@ -1,5 +1,7 @@
 #include "power.hpp"
 
+#include <algorithm>
+#include <array>
 #include <optional>
 
 #include "approximation.hpp"
@@ -19,6 +21,23 @@ std::optional<Values> small_power(const Values& base, const Values& exponent) {
   if (count != 4.0) return std::nullopt;
   const Values square = base * base;
   return square * square;
+}
+
+/// Small negative powers and odd halves, as in the laws of physics. Each step moves towards the
+/// result, so none overflows early.
+std::optional<Values> fractional_power(const Values& base, const Values& exponent) {
+  const std::optional<double> count = exponent.uniform_constant();
+  if (count == -2.0) return 1 / base / base;
+  if (count == -3.0) return 1 / base / base / base;
+  if (!count || !std::ranges::contains(std::array{-1.5, -0.5, 0.5, 1.5, 2.5}, *count))
+    return std::nullopt;
+  // C's pow ignores the sign of a zero or an infinity here.
+  const Values x = select((base == -infinity) | (base == 0), absolute(base), base);
+  const Values root = sqrt(x);
+  if (count == 0.5) return root;
+  if (count == -0.5) return 1 / root;
+  if (count == -1.5) return 1 / root / x;
+  return count == 1.5 ? root * x : root * x * x;
 }
 
 /// Squares and multiplies, until no lane has a bit of its exponent left.
@@ -59,6 +78,9 @@ Values f32_power(const Values& base, const Values& exponent) {
 
 Values power(const Values& base, const Values& exponent) {
   if (const auto product = small_power(base, exponent)) return *product;
+  if (is_float(base.type())) {
+    if (const auto result = fractional_power(base, exponent)) return *result;
+  }
   if (base.type() == f32) return f32_power(base, exponent);
   if (base.type() == f64) return call_library("pow", {base, exponent});
   return is_signed_integer(base.type()) ? signed_power(base, exponent)

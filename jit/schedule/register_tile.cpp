@@ -141,8 +141,9 @@ class Chooser {
   void choose_vector_axis() {
     // Scalar loads cost about as much as whole vectors do.
     double least = 1.5 * total_cost(-1);
-    const int count =
-        stage_->ordered ? static_cast<int>(stage_->parallel.size()) : stage_->axis_count();
+    // A scatter's updates may collide, so they cannot share a vector.
+    const bool scatters = stage_->ordered && reductions_ == 0;
+    const int count = scatters ? static_cast<int>(stage_->parallel.size()) : stage_->axis_count();
     for (int number = 0; number < count; ++number) {
       const double candidate = total_cost(number);
       if (candidate <= least) std::tie(least, vector_) = std::pair(candidate, number);
@@ -193,7 +194,7 @@ class Chooser {
       wanted /= unroll;
     };
     if (vector_ < 0) return;
-    take(vector_);
+    if (has(stage_->parallel_set(), vector_)) take(vector_);
     const int last = static_cast<int>(stage_->parallel.size()) - 1;
     const int rows = vector_ == last ? last - 1 : last;
     if (wanted > 1 && rows >= 0 && stage_->axis(rows).extent.is_static()) take(rows);
@@ -279,7 +280,8 @@ class Chooser {
             continue;
           }
           // Rows that gain little only lengthen the code.
-          const double candidate = tile_cost(rows_along, rows, vectors) * row_penalty(rows_along);
+          const double candidate =
+              tile_cost(rows_along, rows, vectors) * row_penalty(rows_along, rows);
           if (candidate < least * 0.998) {
             least = candidate;
             best = {rows_along, rows, vectors};
@@ -301,15 +303,20 @@ class Chooser {
                                                                                                : 6;
   }
 
-  double row_penalty(int number) const {
+  double row_penalty(int number, int rows) const {
     if (number < 0) return 1;
+    const auto shared = steps_->find(stage_->axis(number).name());
+    const bool widens_tile =
+        shared != steps_->end() && shared->second > 1 && shared->second % rows != 0;
+    if (widens_tile && !stage_->contracts) return 2;
     const auto is_reused = [&](const Access& access) {
       return access.is_inner && !has(access.axes, number);
     };
     const bool few_vectors = vector_ < 0 || extent(vector_) < 4 * lanes_for(vector_);
     if (!std::ranges::any_of(accesses_, is_reused) && !few_vectors) return 1.25;
     // Of two axes that serve equally, the one whose rows lie closer suits the cache better.
-    return 1 + 0.001 * std::log2(1 + widest_stride(stage_->axis(number), false));
+    return (widens_tile ? 1.02 : 1) +
+           0.001 * std::log2(1 + widest_stride(stage_->axis(number), false));
   }
 
   /// The stride along `axis` of the access that matters most, among the inner ones or the stores.

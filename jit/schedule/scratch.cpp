@@ -66,35 +66,75 @@ class TileLayout {
   Dim size_ = 1;
 };
 
+/// Shrinks the array that `store` writes to one tile, and gives its new number of elements.
+std::optional<Dim> shrink(Kernel& kernel, const Stage& stage, Store& store,
+                          std::span<const GridAxis> grid, const Arrays& arrays) {
+  const ArrayId root = arrays.root(store.array);
+  if (grid.empty()) return product(arrays[root].type.shape);
+  const std::optional<DenseAccess> layout = as_dense(stage, store.offset);
+  if (!layout || root != store.array) return std::nullopt;
+  const TileLayout tile(*layout, grid);
+  store.offset = tile.offset(store.offset);
+  for (Stage& reader : kernel.stages) {
+    for (Expression& load : reader.expressions) {
+      if (load.array == root) load.dim = tile.offset(load.dim);
+    }
+  }
+  return tile.size();
+}
+
+/// Whether `store` can go where `operand` is: the stages from this one on read each element of that
+/// only where they then write the same element.
+bool can_replace(std::span<const Stage> stages, const Stage& stage, const Store& store,
+                 ArrayId operand, const Arrays& arrays) {
+  const Array& result = arrays[store.array];
+  const bool in_step = !stage.ordered && !result.part_of &&
+                       size_of(arrays[operand].type.element) == size_of(result.type.element);
+  const auto is_operand = [&](ArrayId array) {
+    return array >= 0 && arrays.root(array) == operand;
+  };
+  return std::ranges::all_of(stages, [&](const Stage& user) {
+    return std::ranges::none_of(user.stores, is_operand, &Store::array) &&
+           std::ranges::all_of(user.expressions, [&](const Expression& load) {
+             return !is_operand(load.array) ||
+                    (in_step && &user == &stage && load.dim == store.offset);
+           });
+  });
+}
+
 }  // namespace
 
 Scratch move_to_scratch(Kernel& kernel, std::span<const GridAxis> grid, const Arrays& arrays,
                         const std::function<bool(ArrayId)>& is_private) {
+  struct Slot {
+    Dim offset;
+    Dim bytes;
+    ArrayId tenant;
+  };
+  std::vector<Slot> slots;
   Scratch scratch;
-  for (Stage& stage : kernel.stages) {
+  for (const auto& [number, stage] : std::views::enumerate(kernel.stages)) {
     for (Store& store : stage.stores) {
       const ArrayId root = arrays.root(store.array);
       if (arrays[root].home != Home::arena || !is_private(root) || scratch.offsets.contains(root)) {
         continue;
       }
-      Dim elements = product(arrays[root].type.shape);
-      if (!grid.empty()) {
-        const std::optional<DenseAccess> layout = as_dense(stage, store.offset);
-        if (!layout || root != store.array) continue;
-        const TileLayout tile(*layout, grid);
-        elements = tile.size();
-        store.offset = tile.offset(store.offset);
-        for (Stage& reader : kernel.stages) {
-          for (Expression& load : reader.expressions) {
-            if (load.array == root) load.dim = tile.offset(load.dim);
-          }
-        }
-      }
+      const std::optional<Dim> elements = shrink(kernel, stage, store, grid, arrays);
+      if (!elements) continue;
       constexpr std::int64_t cache_line = 64;
-      scratch.offsets[root] = scratch.bytes;
-      scratch.bytes =
-          scratch.bytes +
-          ceil_divide(elements * size_of(arrays[root].type.element), cache_line) * cache_line;
+      const Dim bytes =
+          ceil_divide(*elements * size_of(arrays[root].type.element), cache_line) * cache_line;
+      // Reusing space keeps the tile in the nearest cache.
+      auto slot = std::ranges::find_if(slots, [&](const Slot& old) {
+        return old.bytes == bytes && can_replace(std::span(kernel.stages).subspan(number), stage,
+                                                 store, old.tenant, arrays);
+      });
+      if (slot == slots.end()) {
+        slot = slots.insert(slot, {scratch.bytes, bytes, root});
+        scratch.bytes = scratch.bytes + bytes;
+      }
+      slot->tenant = root;
+      scratch.offsets[root] = slot->offset;
     }
   }
   return scratch;
@@ -102,17 +142,8 @@ Scratch move_to_scratch(Kernel& kernel, std::span<const GridAxis> grid, const Ar
 
 bool may_overwrite(const Kernel& kernel, const Stage& stage, const Store& store, ArrayId operand,
                    const Arrays& arrays) {
-  const Array& result = arrays[store.array];
-  if (stage.ordered || result.part_of || arrays[operand].bytes() != result.bytes() ||
-      size_of(arrays[operand].type.element) != size_of(result.type.element)) {
-    return false;
-  }
-  return std::ranges::all_of(kernel.stages, [&](const Stage& reader) {
-    return std::ranges::all_of(reader.expressions, [&](const Expression& load) {
-      if (load.kind != Expression::Kind::load || arrays.root(load.array) != operand) return true;
-      return &reader == &stage && load.dim == store.offset;
-    });
-  });
+  return arrays[operand].bytes() == arrays[store.array].bytes() &&
+         can_replace(kernel.stages, stage, store, operand, arrays);
 }
 
 }  // namespace tenon::jit

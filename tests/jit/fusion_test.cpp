@@ -132,6 +132,20 @@ TEST_CASE("layers that do the same work share one function, and their buffers ta
   CHECK(program.constant_bytes() < 6 * 512 * 512 * 4 * 1.1);
 }
 
+TEST_CASE("a long reduction with few results is cut into tasks") {
+  Graph graph;
+  const Value x = graph.input("x", f32, {GENERATE(Dim(200'000), Dim(200'003), Dim("rows")), 3});
+  graph.output("y", GENERATE(true, false) ? max(x, {0, 1}) : mean(x * x, {0}));
+  const Bindings sizes{{"rows", 200'003}};
+  CHECK(checked(graph, sizes).steps().front().tasks.evaluate(sizes) >= 4);
+}
+
+TEST_CASE("a result that is overwritten in place lives in the output's memory") {
+  Graph graph;
+  graph.output("y", softmax(graph.input("x", f32, {1'000'000})));
+  CHECK(checked(graph).memory().arena_bytes < 4096);
+}
+
 TEST_CASE("a long chain compiles without deep recursion") {
   Graph graph;
   Value x = graph.input("x", i32, {6, 4});

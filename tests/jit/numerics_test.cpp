@@ -39,6 +39,21 @@ TEST_CASE("a product with another use is rounded before it is added") {
   CHECK(Context(compile(graph)).run(Random(1).inputs(graph)).at("y") == Tensor::zeros(f32, {100}));
 }
 
+TEST_CASE("constant powers that become roots and divisions keep pow's special values") {
+  Graph graph;
+  const ElementType type = GENERATE(f32, f64);
+  const Value x = graph.input("x", type, {4000});
+  // Beyond its sign, a zero has nothing to say here.
+  const Value unsigned_zero = where(equal(x, 0), 0, x);
+  for (const double exponent : {-3.0, -2.0, -1.5, -0.5, 0.5, 1.5, 2.5}) {
+    graph.output(std::to_string(exponent), pow(unsigned_zero, exponent));
+  }
+  const Tensors inputs{{"x", Random(1).awkward_tensor(type, {4000})}};
+  const double ulp = type == f32 ? 0x1p-23 : 0x1p-52;
+  CHECK_CLOSE(Context(compile(graph)).run(inputs), interpret(graph, inputs),
+              Tolerance{4 * ulp, type == f32 ? 0x1p-147 : 0x1p-1072});
+}
+
 TEST_CASE("an index out of range is an error that names the node, and the context lives on") {
   Graph graph;
   const Value table = graph.input("table", f32, {"rows", GENERATE(1, 40)});

@@ -8,13 +8,14 @@
 
 #include <support/random.hpp>
 #include <tenon/operators.hpp>
+#include <tenon/passes.hpp>
 
 namespace tenon::test {
 namespace {
 
 /// Up to here, f32 holds every whole number, so sums are exact in any order.
 constexpr double exact_limit = 1 << 23;
-constexpr std::int64_t most_elements = 40'000;
+
 constexpr int largest_input = 3;
 
 /// A value, with a bound on the size of its finite floats.
@@ -26,7 +27,10 @@ struct Item {
 class Generator {
  public:
   explicit Generator(std::uint64_t seed)
-      : random_(seed), is_symbolic_(random_.chance(0.4)), has_specials_(random_.chance(0.3)) {
+      : random_(seed),
+        most_elements_(random_.chance(0.1) ? 600'000 : 40'000),
+        is_symbolic_(random_.chance(0.4)),
+        has_specials_(random_.chance(0.3)) {
     const std::array types{f32, f32, f32, f32, f32, f64, i32, i64, u8, i8, i16, u16, u32, u64};
     type_ = random_.pick(types);
     for (Bindings& sizes : sizes_) {
@@ -36,7 +40,7 @@ class Generator {
 
   RandomCase generate() && {
     // Inputs with sizes such as `m + 1` need others to bind the symbols.
-    if (is_symbolic_) graph_.input("sizes", type_, {"m", "n"});
+    if (is_symbolic_) graph_.input("sizes", type_, {"m", "n", 0});
     items_.push_back(input(shape(static_cast<int>(random_.integer(1, 4)))));
     const std::array moves{&Generator::unary,      &Generator::unary,      &Generator::binary,
                            &Generator::binary,     &Generator::binary,     &Generator::inexact,
@@ -46,11 +50,14 @@ class Generator {
                            &Generator::reduced,    &Generator::centred,    &Generator::scanned,
                            &Generator::multiplied, &Generator::multiplied, &Generator::convolved,
                            &Generator::windowed,   &Generator::stretched,  &Generator::controlled};
+    bool has_oversized = false;
     for (std::int64_t count = random_.integer(1, 14); count > 0; --count) {
       const Item operand = random_.chance(0.7) ? items_.back() : random_.pick(items_);
       const Item result = (this->*random_.pick(moves))(operand);
-      if (result.value && largest(product(result.value.shape())) <= most_elements &&
-          (result.bound <= exact_limit || !is_float(type_))) {
+      if (!result.value) continue;
+      if (!fits(result.value.shape())) {
+        has_oversized = true;
+      } else if (result.bound <= exact_limit || !is_float(type_)) {
         items_.push_back(tamed(result));
       }
     }
@@ -65,13 +72,16 @@ class Generator {
         tensors[value.node().as<primitive::Input>()->name] = data(evaluate(value.shape(), sizes));
       }
     }
-    return {std::move(graph_), std::move(inputs)};
+    // The interpreter would run even what is dead.
+    return {has_oversized ? remove_dead_nodes(graph_) : std::move(graph_), std::move(inputs)};
   }
 
  private:
   std::int64_t size() {
     const std::array common{1, 1, 2, 3, 3, 4, 5, 6, 7, 8, 12, 15, 16, 17, 24, 33};
     const std::array large{48, 64, 65, 100, 130, 257};
+    const std::array long_axes{1024, 5003, 30'000, 70'001};
+    if (most_elements_ > 100'000 && random_.chance(0.2)) return random_.pick(long_axes);
     return random_.chance(0.03)  ? 0
            : random_.chance(0.2) ? random_.pick(large)
                                  : random_.pick(common);
@@ -84,6 +94,13 @@ class Generator {
     return std::min(dim.evaluate(sizes_[0]), dim.evaluate(sizes_[1]));
   }
 
+  bool fits(const Shape& dims) const {
+    double count = 1;
+    for (const Dim& dim : dims)
+      count *= static_cast<double>(std::max<std::int64_t>(largest(dim), 1));
+    return count <= static_cast<double>(most_elements_);
+  }
+
   Shape shape(int rank) {
     Shape result;
     do {
@@ -92,7 +109,7 @@ class Generator {
         const bool symbolic = is_symbolic_ && random_.chance(0.4);
         result.push_back(symbolic ? Dim(random_.chance(0.5) ? "m" : "n") : Dim(size()));
       }
-    } while (largest(product(result)) > most_elements);
+    } while (!fits(result));
     return result;
   }
 
@@ -112,7 +129,7 @@ class Generator {
 
   /// A new input or constant, or nothing if it would be too large.
   Item input(const Shape& dims) {
-    if (largest(product(dims)) > most_elements) return {};
+    if (!fits(dims)) return {};
     if (is_static(dims) && !items_.empty() && random_.chance(0.5))
       return {graph_.constant(data(evaluate(dims)))};
     return {graph_.input("x" + std::to_string(graph_.inputs().size()), type_, dims)};
@@ -137,15 +154,18 @@ class Generator {
   /// Something that broadcasts against `x`: an earlier value if one fits, or else a new one.
   Item partner(Value x) {
     const Item earlier = random_.pick(items_);
-    const auto fits = [](const Dim& own, const Dim& other) { return own == 1 || own == other; };
+    const auto stretches = [](const Dim& own, const Dim& other) {
+      return own == 1 || own == other;
+    };
     const Shape& dims = earlier.value.shape();
     if (dims.size() <= x.shape().size() &&
-        std::equal(dims.rbegin(), dims.rend(), x.shape().rbegin(), fits)) {
+        std::equal(dims.rbegin(), dims.rend(), x.shape().rbegin(), stretches)) {
       return earlier;
     }
     Shape fresh(x.shape().begin() + random_.integer(0, x.rank()) / 2, x.shape().end());
     for (Dim& dim : fresh) dim = random_.chance(0.25) ? 1 : dim;
-    return input(fresh);
+    const Item made = input(fresh);
+    return made.value ? made : Item{graph_.scalar(type_, 2)};
   }
 
   Item unary(const Item& x) {
@@ -255,7 +275,8 @@ class Generator {
   Value indices(Value x, int axis) {
     const Extents extents =
         random_.chance(0.5) ? Extents{size()} : Extents{2, random_.integer(1, 9)};
-    const Value raw = graph_.constant(random_.integers(i64, extents, -99, 99));
+    Value raw = graph_.constant(random_.integers(i64, extents, -99, 99));
+    if (random_.chance(0.3)) raw = iota(graph_, shape(1)[0]) * 2 / random_.integer(1, 5);
     return cast(remainder(raw, dimension(graph_, x.shape()[axis])),
                 random_.chance(0.5) ? i32 : i64);
   }
@@ -382,6 +403,7 @@ class Generator {
   }
 
   Random random_;
+  std::int64_t most_elements_;
   bool is_symbolic_;
   bool has_specials_;
   ElementType type_ = f32;
