@@ -1,0 +1,19 @@
+find_package(benchmark REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(Threads REQUIRED)
+
+# The tools' clock and .npy files, without the compiler: Tenon's TBB, oneDNN and protobuf must stay
+# out of a peer's process, which has versions of its own.
+set(tools ${PROJECT_SOURCE_DIR}/tools)
+add_library(tenon_bench_tools STATIC ${tools}/api/npy.cpp ${tools}/reports/timing.cpp)
+tenon_configure(tenon_bench_tools)
+target_include_directories(tenon_bench_tools PUBLIC ${tools}/api/include ${tools}/reports/include)
+target_link_libraries(tenon_bench_tools PUBLIC tenon_interpreter tenon_operators)
+
+# It measures what this very CPU can do.
+add_executable(tenon-probe probe.cpp)
+tenon_configure(tenon-probe)
+target_compile_options(tenon-probe PRIVATE -O3 -march=native -ffp-contract=fast)
+target_link_libraries(tenon-probe PRIVATE tenon_bench_tools Threads::Threads)
+
+add_subdirectory(runners)

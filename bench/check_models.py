@@ -5,7 +5,6 @@ models go to `tenon run`. The exit status is 1 if any model fails.
 """
 
 import argparse
-import math
 import subprocess
 import sys
 import tempfile
@@ -15,7 +14,8 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 
-from model_inputs import Array, make_inputs
+from closeness import relative_error
+from model_inputs import Array, add_dimension_flag, make_inputs
 
 DEFAULT_TENON = Path(__file__).resolve().parent.parent / "build/release/bin/tenon"
 
@@ -53,28 +53,6 @@ def run_tenon(
         return [np.load(folder / f"output_{index}.npy") for index in range(count)]
 
 
-def relative_error(actual: Array, expected: Array) -> float:
-    """The largest difference over the largest finite expected value.
-
-    It is infinite if a NaN or an infinity is out of place. Raises ValueError if the types or the
-    shapes differ.
-    """
-    if (actual.dtype, actual.shape) != (expected.dtype, expected.shape):
-        raise ValueError(
-            f"expected {expected.dtype}{list(expected.shape)}, "
-            f"got {actual.dtype}{list(actual.shape)}"
-        )
-    finite = np.isfinite(expected) & np.isfinite(actual)
-    if not np.array_equal(actual[~finite], expected[~finite], equal_nan=True):
-        return math.inf
-    reference = expected[finite].astype(np.float64)
-    error = float(np.abs(actual[finite] - reference).max(initial=0))
-    scale = float(np.abs(reference).max(initial=0))
-    if scale == 0:
-        return math.inf if error else 0.0
-    return error / scale
-
-
 def measure_errors(
     model: Path, inputs: Mapping[str, Array], tenon: Path = DEFAULT_TENON, flags: Sequence[str] = ()
 ) -> dict[str, float]:
@@ -86,22 +64,10 @@ def measure_errors(
     return dict(zip(expected, map(relative_error, actual, expected.values()), strict=True))
 
 
-def dimension(text: str) -> tuple[str, int]:
-    name, size = text.rsplit("=", 1)
-    return name, int(size)
-
-
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("models", nargs="+", type=Path, metavar="MODEL", help="an ONNX file")
-    parser.add_argument(
-        "--dim",
-        action="append",
-        default=[],
-        type=dimension,
-        metavar="NAME=N",
-        help="the size of a symbolic dimension; default: 1",
-    )
+    add_dimension_flag(parser)
     parser.add_argument("--tolerance", type=float, default=1e-4, help="default: %(default)s")
     parser.add_argument("--seed", type=int, default=0, help="default: %(default)s")
     parser.add_argument("--tenon", type=Path, default=DEFAULT_TENON, help="the command to check")

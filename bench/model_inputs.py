@@ -1,5 +1,6 @@
 """Seeded, realistic inputs for an ONNX model."""
 
+import argparse
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -34,6 +35,11 @@ def padded_mask(shape: list[int], random: np.random.Generator) -> Array:
     return np.arange(length) < random.integers(half, max(length, half + 1), (*shape[:-1], 1))
 
 
+def symbolic_dimensions(graph: onnx.GraphProto) -> set[str]:
+    shapes = (value.type.tensor_type.shape for value in graph.input)
+    return {axis.dim_param for shape in shapes for axis in shape.dim} - {""}
+
+
 def make_inputs(model: Path, dimensions: Mapping[str, int], seed: int = 0) -> dict[str, Array]:
     """Values for the inputs that have no default. Symbolic sizes not in `dimensions` are 1.
 
@@ -41,9 +47,9 @@ def make_inputs(model: Path, dimensions: Mapping[str, int], seed: int = 0) -> di
     range over their table, and the remaining integers are 0 or 1.
     """
     graph = onnx.load(model, load_external_data=False).graph
-    symbols = {axis.dim_param for value in graph.input for axis in value.type.tensor_type.shape.dim}
+    symbols = symbolic_dimensions(graph)
     if unknown := dimensions.keys() - symbols:
-        known = ", ".join(sorted(symbols - {""})) or "none"
+        known = ", ".join(sorted(symbols)) or "none"
         raise ValueError(f"no dimension is named {min(unknown)}; the model has: {known}")
 
     defaults = {tensor.name for tensor in graph.initializer}
@@ -65,3 +71,20 @@ def make_inputs(model: Path, dimensions: Mapping[str, int], seed: int = 0) -> di
             values = random.integers(smallest_table(graph, value.name) or 2, size=shape)
         inputs[value.name] = np.asarray(values, dtype)
     return inputs
+
+
+def add_dimension_flag(parser: argparse.ArgumentParser) -> None:
+    """Adds --dim, which gives a list of (name, size)."""
+
+    def dimension(text: str) -> tuple[str, int]:
+        name, size = text.rsplit("=", 1)
+        return name, int(size)
+
+    parser.add_argument(
+        "--dim",
+        action="append",
+        default=[],
+        type=dimension,
+        metavar="NAME=N",
+        help="the size of a symbolic dimension; default: 1",
+    )

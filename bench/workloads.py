@@ -1,7 +1,7 @@
 """Write the benchmark workloads as ONNX files. Weights are random and seeded."""
 
 import argparse
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
@@ -98,18 +98,22 @@ def encoder(name: str, batch: int, length: int, **config: int) -> Workload:
     return Workload(name, model, inputs)
 
 
-def workloads() -> Iterator[Workload]:
+def small_workloads() -> Iterator[Workload]:
     layers = nn.Linear(32, 64), nn.ReLU(), nn.Linear(64, 64), nn.ReLU(), nn.Linear(64, 8)
     yield Workload("mlp_tiny", nn.Sequential(*layers, nn.Softmax(-1)), (randn(1, 32),))
     cell = Formula(lstm_step, nn.Linear(8, 128), nn.Linear(32, 128), nn.Linear(32, 1))
     yield Workload("lstm_step", cell, (randn(1, 8), randn(1, 32), randn(1, 32)))
 
+
+def array_workloads() -> Iterator[Workload]:
     yield Workload("black_scholes", Formula(black_scholes), tuple(randn(1 << 20) for _ in range(3)))
     yield Workload("nbody", Formula(nbody), (randn(3, 1024), randn(1024)))
     residual = Formula(lambda norm, x, y: norm(x + y), nn.LayerNorm(768))
     yield Workload("add_layernorm", residual, (randn(2048, 768), randn(2048, 768)))
     yield Workload("attention", Formula(attention), tuple(randn(1, 12, 512, 64) for _ in range(3)))
 
+
+def network_workloads() -> Iterator[Workload]:
     minilm = {"hidden_size": 384, "num_hidden_layers": 6, "intermediate_size": 1536}
     for length in (16, 128):
         yield encoder(f"minilm_{length}", 1, length, **minilm)
@@ -117,20 +121,26 @@ def workloads() -> Iterator[Workload]:
         yield vision(name)
 
 
-def export(chosen: Iterator[Workload], folder: Path) -> None:
-    """Write FOLDER/NAME.onnx for each. `chosen` is lazy, so that the seed covers its weights."""
+def export(groups: Mapping[str, Iterator[Workload]], folder: Path) -> None:
+    """Write FOLDER/GROUP/NAME.onnx. The groups are lazy, so that the seed covers their weights."""
     torch.manual_seed(0)
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, model, inputs in chosen:
-        path = folder / f"{name}.onnx"
-        torch.onnx.export(vary(model).eval(), inputs, path, opset_version=18, dynamo=False)
-        print(path, flush=True)
+    for group, workloads in groups.items():
+        (folder / group).mkdir(parents=True, exist_ok=True)
+        for name, model, inputs in workloads:
+            path = folder / group / f"{name}.onnx"
+            torch.onnx.export(vary(model).eval(), inputs, path, opset_version=18, dynamo=False)
+            print(path, flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="where to write the models")
-    export(workloads(), parser.parse_args().folder)
+    groups = {
+        "small": small_workloads(),
+        "arrays": array_workloads(),
+        "networks": network_workloads(),
+    }
+    export(groups, parser.parse_args().folder)
 
 
 if __name__ == "__main__":

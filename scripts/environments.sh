@@ -2,6 +2,7 @@
 
 toolchain=$PWD/.toolchain/env
 bench_python=$PWD/.toolchain/python/bin/python
+onnxruntime_headers=$PWD/.toolchain/onnxruntime
 
 # make_once FOLDER COMMAND INPUT...
 # Runs `COMMAND FOLDER` afresh, unless it has already succeeded here with the same INPUT files. The
@@ -34,24 +35,31 @@ install_with_python() {
     exit 2
   fi
   "$python" -m pip install --quiet --target "$installer/packages" py-rattler==0.30.0 pyyaml==6.0.5
-  PYTHONPATH=$installer/packages "$python" scripts/install_environment.py environment.yml "$1"
+  PYTHONPATH=$installer/packages "$python" scripts/install_environment.py "$1" "$2"
   rm -rf "$installer"
 }
 
-install_toolchain() {
-  # Packaged files keep their old dates, so Ninja would not notice that they changed.
-  rm -rf build/release build/debug
+# install_environment FILE FOLDER
+install_environment() {
   local installer
   for installer in micromamba mamba conda; do
     if command -v "$installer" >/dev/null; then
       # Keeps out conda's "defaults" channel, whose builds do not mix with conda-forge's.
       CONDA_DEFAULT_CHANNELS=conda-forge CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true \
-        "$installer" env create --quiet --prefix "$1" --file environment.yml
+        "$installer" env create --quiet --prefix "$2" --file "$1"
       return
     fi
   done
-  install_with_python "$1"
+  install_with_python "$1" "$2"
 }
+
+install_toolchain() {
+  # Packaged files keep their old dates, so Ninja would not notice that they changed.
+  rm -rf build/release build/debug
+  install_environment environment.yml "$1"
+}
+
+install_onnxruntime_headers() { install_environment bench/runners/peers/headers.yml "$1"; }
 
 install_bench_python() {
   "$toolchain/bin/python" -m venv "$1"
@@ -68,4 +76,10 @@ use_toolchain() {
 # Makes $bench_python usable. Needs use_toolchain first.
 use_bench_python() {
   make_once "$PWD/.toolchain/python" install_bench_python bench/requirements.txt
+}
+
+# Installs all that the peers' runners are built from. Needs use_toolchain first.
+use_peers() {
+  use_bench_python
+  make_once "$onnxruntime_headers" install_onnxruntime_headers bench/runners/peers/headers.yml
 }

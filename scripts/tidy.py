@@ -13,6 +13,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "tenon" / "tidy"
+# Its files compile only after ./dev bench has installed the peers.
+PEERS = ROOT / "bench" / "runners" / "peers"
 
 
 @dataclass(frozen=True)
@@ -103,6 +105,8 @@ def check(files: list[Path], build_dir: Path) -> bool:
             if file.suffix == ".hpp" and (unit := nearest_includer(file, units.values())):
                 chosen.append(unit)
                 covered.update(files_read_by(unit))
+            elif file.parent == PEERS:
+                print(f"{file.relative_to(ROOT)}: only its format is checked without the peers")
             else:
                 print(f"{file}: no target in {build_dir} compiles this file")
                 passed = False

@@ -1,0 +1,68 @@
+// ONNX Runtime with all optimisations, spinning threads, fixed sizes and bound buffers.
+#include <onnxruntime_cxx_api.h>
+
+#include "engine.hpp"
+#include "own_type.hpp"
+
+namespace tenon::bench {
+namespace {
+
+Ort::SessionOptions best_options(const Job& job) {
+  Ort::SessionOptions options;
+  options.SetGraphOptimizationLevel(ORT_ENABLE_ALL);
+  options.SetExecutionMode(ORT_SEQUENTIAL);
+  options.SetIntraOpNumThreads(job.threads);
+  options.AddConfigEntry("session.intra_op.allow_spinning", "1");
+  for (const auto& [name, size] : job.dimensions) {
+    Ort::ThrowOnError(Ort::GetApi().AddFreeDimensionOverrideByName(options, name.c_str(), size));
+  }
+  return options;
+}
+
+ONNXTensorElementDataType peer_type(ElementType type) {
+  return dispatch(type, []<class T>(T) { return Ort::TypeToTensorType<T>::type; });
+}
+
+Ort::Value borrow(Tensor& tensor) {
+  return Ort::Value::CreateTensor(Ort::MemoryInfo::CreateCpu(OrtArenaAllocator, OrtMemTypeDefault),
+                                  tensor.data(), tensor.byte_size(), tensor.extents().data(),
+                                  tensor.rank(), peer_type(tensor.type()));
+}
+
+class OnnxRuntime final : public Engine {
+ public:
+  explicit OnnxRuntime(Job& job) : session_(environment_, job.model.c_str(), best_options(job)) {
+    for (auto& [name, input] : job.inputs) binding_.BindInput(name.c_str(), borrow(input));
+
+    // A first run gives the sizes of the outputs.
+    const std::vector<std::string> names = session_.GetOutputNames();
+    const auto memory = Ort::MemoryInfo::CreateCpu(OrtArenaAllocator, OrtMemTypeDefault);
+    for (const std::string& name : names) binding_.BindOutput(name.c_str(), memory);
+    run();
+    for (const auto& [name, result] : std::views::zip(names, binding_.GetOutputValues())) {
+      const Ort::TensorTypeAndShapeInfo type = result.GetTensorTypeAndShapeInfo();
+      outputs_.push_back(
+          Tensor::zeros(own_type(type.GetElementType(), peer_type), type.GetShape()));
+      binding_.BindOutput(name.c_str(), borrow(outputs_.back()));
+    }
+  }
+
+  void run() override { session_.Run(run_options_, binding_); }
+  std::vector<Tensor> outputs() const override { return outputs_; }
+  std::string version() const override { return Ort::GetVersionString(); }
+
+ private:
+  Ort::Env environment_{ORT_LOGGING_LEVEL_FATAL};
+  Ort::Session session_;
+  Ort::RunOptions run_options_;
+  Ort::IoBinding binding_{session_};
+  std::vector<Tensor> outputs_;
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> load(Job& job) {
+  return std::make_unique<OnnxRuntime>(job);
+}
+
+}  // namespace tenon::bench

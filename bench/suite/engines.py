@@ -1,0 +1,33 @@
+"""The engines that can be timed, and how to start each."""
+
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+TENON = "Tenon"
+INTERPRETER = "interpreter"
+XLA = "XLA"
+# A speed-up is over the faster of these. The first is the usual judge of outputs.
+PEERS = ("ONNX Runtime", "OpenVINO")
+
+
+@dataclass(frozen=True)
+class Engine:
+    name: str
+    command: tuple[str | Path, ...]
+    # The one group of workloads that it can run, if it cannot run them all.
+    only_group: str | None = None
+
+
+def known_engines(build_dir: Path) -> dict[str, Engine]:
+    """By the word that stands for each on the command line."""
+    compiled = {
+        "tenon": TENON,
+        "onnxruntime": PEERS[0],
+        "openvino": PEERS[1],
+        "interpreter": INTERPRETER,
+    }
+    xla = Path(__file__).parent.parent / "runners/peers/xla.py"
+    return {
+        word: Engine(name, (build_dir / f"bin/runner-{word}",)) for word, name in compiled.items()
+    } | {"xla": Engine(XLA, (sys.executable, xla), only_group="arrays")}

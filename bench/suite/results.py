@@ -1,0 +1,115 @@
+"""What was measured, and the figures that follow from it."""
+
+import dataclasses
+import json
+import statistics
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from suite.engines import PEERS, TENON
+from suite.machine import Limits
+
+
+@dataclass
+class Outcome:
+    """One engine on one workload. An engine with a problem has no time."""
+
+    round_seconds: list[float] = field(default_factory=list)
+    largest_error: float | None = None
+    problem: str | None = None
+
+    @property
+    def seconds(self) -> float | None:
+        is_timed = self.round_seconds and not self.problem
+        return statistics.median(self.round_seconds) if is_timed else None
+
+
+@dataclass(frozen=True)
+class Work:
+    """As in runners/engine.hpp."""
+
+    operations: int
+    f64_operations: int
+    bytes: int
+
+
+class Bound(NamedTuple):
+    seconds: float
+    limit: str
+
+
+@dataclass
+class Row:
+    """One workload on one number of threads."""
+
+    group: str
+    name: str
+    threads: int
+    outcomes: dict[str, Outcome] = field(default_factory=dict)
+    # The peer by whose outputs the others were judged.
+    reference: str | None = None
+    work: Work | None = None
+    round_trip_seconds: list[float] = field(default_factory=list)
+
+    def seconds(self, engine: str) -> float | None:
+        return self.outcomes[engine].seconds if engine in self.outcomes else None
+
+    def speed_up(self, rivals: tuple[str, ...] = PEERS) -> float | None:
+        """The time of the fastest rival that has one, over Tenon's."""
+        own = self.seconds(TENON)
+        rival = min(filter(None, map(self.seconds, rivals)), default=None)
+        return rival / own if own and rival else None
+
+    def bound(self, limits: Limits) -> Bound | None:
+        """The longer of the times for the arithmetic alone and for the bytes alone."""
+        if not (work := self.work):
+            return None
+        arithmetic = (work.operations + work.f64_operations) / limits.operations_per_second
+        traffic = work.bytes / limits.bandwidth(work.bytes)
+        return max(Bound(arithmetic, "arithmetic"), Bound(traffic, "bandwidth"))
+
+
+@dataclass(frozen=True)
+class Summary:
+    """Tenon's speed-ups in one group. Only `counted` of its `workloads` have one."""
+
+    group: str
+    threads: int
+    geometric_mean: float
+    worst: float
+    worst_workload: str
+    counted: int
+    workloads: int
+
+
+@dataclass
+class Results:
+    processor: str
+    date: str
+    engines: list[str]
+    versions: dict[str, str] = field(default_factory=dict)
+    # By the number of threads.
+    limits: dict[int, Limits] = field(default_factory=dict)
+    rows: list[Row] = field(default_factory=list)
+
+    def summaries(self, rivals: tuple[str, ...] = PEERS) -> list[Summary]:
+        groups: dict[tuple[str, int], list[Row]] = {}
+        for row in self.rows:
+            groups.setdefault((row.group, row.threads), []).append(row)
+        summaries = []
+        for (group, threads), rows in groups.items():
+            if ratios := [(ratio, row.name) for row in rows if (ratio := row.speed_up(rivals))]:
+                mean = statistics.geometric_mean(ratio for ratio, _ in ratios)
+                worst, name = min(ratios)
+                summaries.append(Summary(group, threads, mean, worst, name, len(ratios), len(rows)))
+        return summaries
+
+    def as_json(self) -> str:
+        report = dataclasses.asdict(self)
+        for row, entry in zip(self.rows, report["rows"], strict=True):
+            bound = row.bound(self.limits[row.threads])
+            entry |= {"speed_up": row.speed_up(), "bound": bound and bound._asdict()}
+            for engine, outcome in entry["outcomes"].items():
+                outcome["seconds"] = row.seconds(engine)
+        report["summaries"] = list(map(dataclasses.asdict, self.summaries()))
+        return json.dumps(report, indent=1) + "\n"

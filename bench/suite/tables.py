@@ -1,0 +1,155 @@
+"""The results as tables, for a terminal and in Markdown."""
+
+import re
+import statistics
+import textwrap
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from suite.engines import INTERPRETER, PEERS, TENON
+from suite.machine import WORKING_SETS
+from suite.results import Results, Row
+from suite.wording import figure, printable, ratio, setting, thread_count
+
+# Typical of the three levels of cache, and of memory.
+SHOWN_WORKING_SETS = {
+    "16 KiB": 1 << 14,
+    "256 KiB": 1 << 18,
+    "8 MiB": 1 << 23,
+    "1 GiB": WORKING_SETS[-1],
+}
+LONGEST_PROBLEM = 300
+LEGEND = (
+    "The speed-up is the time of the faster of ONNX Runtime and OpenVINO over Tenon's. The bound is"
+    " the longer of two times: Tenon's operations at peak arithmetic, and reading as many bytes as"
+    " the inputs, outputs and needed weights hold. A transcendental, a division or a square root"
+    " counts as one operation, so code that is rich in them stays far from its bound."
+)
+
+
+@dataclass(frozen=True)
+class Table:
+    """Each row maps headings to cells. A column with no cells is left out."""
+
+    title: str
+    rows: Sequence[dict[str, str]]
+    left_aligned: Sequence[str] = ("group", "workload", "limit", "worst workload")
+
+    def aligned(self, escape: Callable[[str], str]) -> list[list[str]]:
+        """The headings, a rule as Markdown has it, and the rows, with cells padded."""
+        columns = []
+        for heading in self.rows[0]:
+            cells = [escape(cell) for cell in (heading, *(row[heading] for row in self.rows))]
+            if any(cells[1:]):
+                width = max(3, *map(len, cells))
+                is_left = heading in self.left_aligned
+                cells.insert(1, "-" * width if is_left else ":".rjust(width, "-"))
+                columns.append([(str.ljust if is_left else str.rjust)(c, width) for c in cells])
+        return [list(line) for line in zip(*columns, strict=True)]
+
+
+def other_rivals(results: Results) -> list[str]:
+    """The engines over which Tenon's speed-up is given separately."""
+    return [name for name in results.engines if name not in (TENON, INTERPRETER, *PEERS)]
+
+
+def time_cell(row: Row, engine: str) -> str:
+    if engine not in row.outcomes:
+        return ""
+    seconds = row.seconds(engine)
+    return figure(seconds * 1e6) if seconds else "left out"
+
+
+def workload_cells(results: Results, row: Row) -> dict[str, str]:
+    bound, own = row.bound(results.limits[row.threads]), row.seconds(TENON)
+    trips = row.round_trip_seconds
+    return {
+        "group": row.group,
+        "workload": row.name,
+        **{engine: time_cell(row, engine) for engine in results.engines},
+        "speed-up": ratio(row.speed_up()),
+        **{f"over {rival}": ratio(row.speed_up((rival,))) for rival in other_rivals(results)},
+        "of bound": f"{bound.seconds / own:.0%}" if bound and own else "",
+        "limit": bound.limit if bound and own else "",
+        "round trip, ns": f"{statistics.median(trips) * 1e9:.0f}" if trips else "",
+    }
+
+
+def summary_cells(results: Results, rivals: tuple[str, ...]) -> list[dict[str, str]]:
+    return [
+        {
+            "group": summary.group,
+            "threads": str(summary.threads),
+            "workloads": f"{summary.counted} of {summary.workloads}",
+            "geometric mean": ratio(summary.geometric_mean),
+            "worst": ratio(summary.worst),
+            "worst workload": summary.worst_workload,
+        }
+        for summary in results.summaries(rivals)
+    ]
+
+
+def limit_cells(results: Results) -> list[dict[str, str]]:
+    return [
+        {
+            "threads": str(threads),
+            "f32 GFLOP/s": figure(limits.operations_per_second / 1e9),
+            **{
+                f"GB/s from {label}": figure(limits.bandwidth(size) / 1e9)
+                for label, size in SHOWN_WORKING_SETS.items()
+            },
+        }
+        for threads, limits in results.limits.items()
+    ]
+
+
+def problems(results: Results) -> Iterator[str]:
+    for row in results.rows:
+        for engine, outcome in row.outcomes.items():
+            if outcome.problem:
+                problem = textwrap.shorten(outcome.problem, LONGEST_PROBLEM)
+                yield f"{engine} is left out of {row.name}, {thread_count(row.threads)}: {problem}"
+
+
+def blocks(results: Results) -> list[Table | str]:
+    """The report's tables and paragraphs, in order."""
+    tables = [Table("The machine's limits", limit_cells(results))]
+    for threads in results.limits:
+        cells = [workload_cells(results, row) for row in results.rows if row.threads == threads]
+        tables.append(Table(f"Microseconds a call, {thread_count(threads)}", cells))
+    tables += [
+        Table(f"Speed-up over {rival}", summary_cells(results, (rival,)))
+        for rival in other_rivals(results)
+    ]
+    tables.append(Table("Speed-up over the faster peer", summary_cells(results, PEERS)))
+    return [
+        setting(results),
+        *(table for table in tables if table.rows),
+        LEGEND,
+        *problems(results),
+    ]
+
+
+def as_text(results: Results) -> str:
+    def render(block: Table | str) -> str:
+        if isinstance(block, str):
+            return textwrap.fill(printable(block), 100)
+        headings, _rule, *rows = block.aligned(printable)
+        lines = (f"  {'  '.join(cells)}".rstrip() for cells in (headings, *rows))
+        return "\n".join([printable(block.title), *lines])
+
+    return "\n\n".join(map(render, blocks(results))) + "\n"
+
+
+def as_markdown(results: Results) -> str:
+    def escape(text: str) -> str:
+        # An underscore within a word is no markup.
+        return re.sub(r"[\\`*\[\]<>|&~]|\b_|_\b", r"\\\g<0>", printable(text))
+
+    def render(block: Table | str) -> str:
+        if isinstance(block, str):
+            return textwrap.fill(escape(block), 100)
+        lines = (f"| {' | '.join(cells)} |" for cells in block.aligned(escape))
+        return "\n".join([f"### {escape(block.title)}", "", *lines])
+
+    return "\n\n".join(map(render, blocks(results))) + "\n"
