@@ -2,6 +2,10 @@ find_package(benchmark REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
 
+add_executable(tenon-bench parts/calls.cpp parts/compiling.cpp parts/kernels.cpp parts/support.cpp)
+tenon_configure(tenon-bench)
+target_link_libraries(tenon-bench PRIVATE tenon_reports tenon_alloc benchmark::benchmark_main)
+
 # The tools' clock and .npy files, without the compiler: Tenon's TBB, oneDNN and protobuf must stay
 # out of a peer's process, which has versions of its own.
 set(tools ${PROJECT_SOURCE_DIR}/tools)

@@ -28,6 +28,8 @@ def known_engines(build_dir: Path) -> dict[str, Engine]:
         "interpreter": INTERPRETER,
     }
     xla = Path(__file__).parent.parent / "runners/peers/xla.py"
+    # XLA allocates its temporaries on every call. This spares it their page faults.
+    keep_memory = "GLIBC_TUNABLES=glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=4000000000"
     return {
         word: Engine(name, (build_dir / f"bin/runner-{word}",)) for word, name in compiled.items()
-    } | {"xla": Engine(XLA, (sys.executable, xla), only_group="arrays")}
+    } | {"xla": Engine(XLA, ("env", keep_memory, sys.executable, xla), only_group="arrays")}

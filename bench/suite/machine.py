@@ -26,6 +26,12 @@ def usable_cores() -> list[int]:
     return sorted(sorted(os.sched_getaffinity(0)), key=place_in_core)
 
 
+def others_cpu_seconds() -> float:
+    """A clock of the CPU time of all but this process and its children that have ended."""
+    user, nice, system = map(int, Path("/proc/stat").read_text().split()[1:4])
+    return (user + nice + system) / os.sysconf("SC_CLK_TCK") - sum(os.times()[:4])
+
+
 @dataclass(frozen=True)
 class Limits:
     operations_per_second: float

@@ -10,11 +10,11 @@ from pathlib import Path
 import numpy as np
 import onnx
 
-from model_inputs import Array, make_inputs, symbolic_dimensions
+from model_inputs import make_inputs, symbolic_dimensions
 from suite.catalogue import Workload
-from suite.checking import choose_reference, judge
+from suite.checking import check_outputs
 from suite.engines import INTERPRETER, Engine
-from suite.machine import Probe
+from suite.machine import Probe, others_cpu_seconds
 from suite.results import Outcome, Row, Work
 from suite.runner import EngineError, Runner
 
@@ -39,17 +39,6 @@ def write_job(workload: Workload, given: Mapping[str, int], folder: Path) -> dic
         files[name] = str(folder / f"input_{index}.npy")
         np.save(files[name], values)
     return {"model": str(workload.path), "dimensions": dimensions, "inputs": files}
-
-
-def check_outputs(row: Row, outputs: Mapping[str, Sequence[Array]]) -> None:
-    row.reference = choose_reference(outputs)
-    for name, given in outputs.items():
-        outcome = row.outcomes[name]
-        if row.reference is None:
-            outcome.problem = "no peer ran the model, so its outputs cannot be checked"
-        elif name != row.reference:
-            outcome.largest_error, problem = judge(given, outputs[row.reference])
-            outcome.problem = problem and f"{problem}, against {row.reference}"
 
 
 def time_round(runner: Runner, outcome: Outcome) -> None:
@@ -85,6 +74,7 @@ def measure(
     """Gives each engine about `seconds` on the probe's cores. Also returns their versions."""
     row = Row(workload.group, workload.name, threads=len(probe.cores))
     runners, outputs, versions = {}, {}, {}
+    start, others_before = time.monotonic(), others_cpu_seconds()
     with tempfile.TemporaryDirectory() as temporary, ExitStack() as processes:
         folder = Path(temporary)
         job = write_job(workload, dimensions, folder) | {"threads": row.threads}
@@ -110,4 +100,5 @@ def measure(
         if interpreter := runners.pop(INTERPRETER, None):
             time_round(interpreter, row.outcomes[INTERPRETER])
         interleave(row, runners, probe, seconds)
+    row.other_load = max(others_cpu_seconds() - others_before, 0) / (time.monotonic() - start)
     return row, versions

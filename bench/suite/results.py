@@ -9,6 +9,8 @@ from typing import NamedTuple
 from suite.engines import PEERS, TENON
 from suite.machine import Limits
 
+NOTABLE_LOAD = 0.15
+
 
 @dataclass
 class Outcome:
@@ -50,6 +52,12 @@ class Row:
     reference: str | None = None
     work: Work | None = None
     round_trip_seconds: list[float] = field(default_factory=list)
+    # How many cores other programs kept busy meanwhile, on average.
+    other_load: float = 0
+
+    @property
+    def is_disturbed(self) -> bool:
+        return self.other_load > NOTABLE_LOAD
 
     def seconds(self, engine: str) -> float | None:
         return self.outcomes[engine].seconds if engine in self.outcomes else None

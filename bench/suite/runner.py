@@ -52,7 +52,7 @@ class Runner:
 
     def _answer(self) -> bytes:
         assert self._process.stdout
-        line = self._process.stdout.readline()
+        line: bytes = self._process.stdout.readline()
         if not line:
             status = self._process.wait()
             reason = " ".join(self._log.read_text(errors="replace").split())

@@ -23,7 +23,8 @@ LEGEND = (
     "The speed-up is the time of the faster of ONNX Runtime and OpenVINO over Tenon's. The bound is"
     " the longer of two times: Tenon's operations at peak arithmetic, and reading as many bytes as"
     " the inputs, outputs and needed weights hold. A transcendental, a division or a square root"
-    " counts as one operation, so code that is rich in them stays far from its bound."
+    " counts as one operation, so code that is rich in them stays far from its bound. A figure"
+    " can pass 100% where writes overlap with reads."
 )
 
 
@@ -72,6 +73,7 @@ def workload_cells(results: Results, row: Row) -> dict[str, str]:
         "of bound": f"{bound.seconds / own:.0%}" if bound and own else "",
         "limit": bound.limit if bound and own else "",
         "round trip, ns": f"{statistics.median(trips) * 1e9:.0f}" if trips else "",
+        "other load": f"{row.other_load:.1f}" if row.is_disturbed else "",
     }
 
 
@@ -104,6 +106,11 @@ def limit_cells(results: Results) -> list[dict[str, str]]:
 
 
 def problems(results: Results) -> Iterator[str]:
+    if any(row.is_disturbed for row in results.rows):
+        yield (
+            "Other programs were running: 'other load' is how many cores they kept busy. Measure"
+            " those rows again on a quiet machine."
+        )
     for row in results.rows:
         for engine, outcome in row.outcomes.items():
             if outcome.problem:

@@ -39,7 +39,8 @@ class OpenVino final : public Engine {
     run();
     for (const auto& port : model_.outputs()) {
       const ov::Tensor result = request_.get_tensor(port);
-      const Extents extents(result.get_shape().begin(), result.get_shape().end());
+      const ov::Shape& shape = result.get_shape();
+      const Extents extents(shape.begin(), shape.end());
       outputs_.push_back(Tensor::zeros(own_type(result.get_element_type(), peer_type), extents));
       request_.set_tensor(port, borrow(outputs_.back()));
     }

@@ -1,8 +1,7 @@
 """A runner for XLA, through JAX, that speaks the protocol of ../main.cpp.
 
 XLA reads no ONNX, so the array programs of workloads.py are written again here. Their calls are
-long enough to hide Python's overhead. XLA allocates its own outputs, and starts as many threads as
-the process has cores.
+long enough to hide Python's overhead. XLA starts as many threads as the process has cores.
 """
 
 import json
@@ -68,13 +67,18 @@ def main() -> None:
     inputs = map(np.load, job["inputs"].values())
     weights = map(onnx.numpy_helper.to_array, onnx.load(model).graph.initializer)
     operands = jax.device_put([*inputs, *weights])
-    program = jax.jit(PROGRAMS[model.stem]).lower(*operands).compile()
+    function = PROGRAMS[model.stem]
+    # Donating the last result is how XLA is given a preallocated output.
+    result = jnp.zeros_like(jax.eval_shape(function, *operands))
+    in_place = jax.jit(lambda _, *rest: function(*rest), donate_argnums=0, keep_unused=True)
+    program = in_place.lower(result, *operands).compile()
 
-    def call() -> Array:
-        return program(*operands).block_until_ready()
+    def call() -> None:
+        nonlocal result
+        result = program(result, *operands).block_until_ready()
 
     [first_call] = time_calls(call, 0)
-    np.save(output, call())
+    np.save(output, result)
     answer = {
         "first_call_seconds": first_call,
         "version": jax.__version__,

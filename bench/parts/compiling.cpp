@@ -1,0 +1,59 @@
+// The work before the first run: passes, code generation and the memory plan.
+#include <random>
+
+#include <tenon/alloc/plan.hpp>
+
+#include "support.hpp"
+
+namespace tenon::bench {
+namespace {
+
+using benchmark::State;
+
+/// Each default pass is timed on what the passes before it made of an encoder.
+void one_pass(State& state) {
+  const std::vector<Pass> passes = default_passes();
+  const Graph graph = run_passes(encoder(12), std::span(passes).first(state.range())).graph;
+  const Pass& pass = passes[state.range()];
+  for (auto _ : state) benchmark::DoNotOptimize(pass.run(graph));
+  state.SetLabel(pass.name);
+  state.SetItemsProcessed(state.iterations() * std::ssize(graph.nodes()));
+}
+BENCHMARK(one_pass)->DenseRange(0, std::ssize(default_passes()) - 1)->Unit(benchmark::kMicrosecond);
+
+void compiling(State& state, const Graph& graph) {
+  for (auto _ : state) benchmark::DoNotOptimize(compile(graph, {.threads = 1}));
+}
+
+// Compiling may use other threads, whose time only the wall clock sees.
+void by_the_wall_clock(benchmark::Benchmark* family) {
+  family->UseRealTime()->Unit(benchmark::kMillisecond);
+}
+BENCHMARK_CAPTURE(compiling, tiny_perceptron, tiny_perceptron())->Apply(by_the_wall_clock);
+BENCHMARK_CAPTURE(compiling, encoder_of_1_block, encoder(1))->Apply(by_the_wall_clock);
+BENCHMARK_CAPTURE(compiling, encoder_of_12_blocks, encoder(12))->Apply(by_the_wall_clock);
+
+/// As in a network: one buffer a step, most of which are soon dead.
+std::vector<alloc::Request> random_requests(int count) {
+  std::mt19937 random;
+  std::geometric_distribution<int> further_steps(0.2);
+  std::lognormal_distribution<double> bytes(11, 1.5);
+  std::vector<alloc::Request> requests;
+  requests.reserve(count);
+  for (int step = 0; step < count; ++step) {
+    requests.push_back({{step, step + 2 + further_steps(random)}, std::lround(bytes(random))});
+  }
+  return requests;
+}
+
+void planning(State& state) {
+  const std::vector<alloc::Request> requests = random_requests(state.range());
+  for (auto _ : state) benchmark::DoNotOptimize(alloc::plan(requests));
+  state.counters["over_lower_bound"] =
+      1.0 * alloc::plan(requests).bytes / alloc::lower_bound(requests);
+}
+BENCHMARK(planning)->ArgName("buffers")->Arg(100)->Arg(1000)->Arg(10000)->Unit(
+    benchmark::kMicrosecond);
+
+}  // namespace
+}  // namespace tenon::bench
