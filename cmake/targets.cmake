@@ -10,9 +10,6 @@ endfunction()
 function(tenon_library name folder)
   cmake_path(ABSOLUTE_PATH folder NORMALIZE)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
-  if(NOT sources) # SCAFFOLD
-    set(sources /tmp/empty.cpp) # SCAFFOLD
-  endif() # SCAFFOLD
   add_library(${name} STATIC ${sources})
   target_include_directories(${name} PUBLIC ${folder}/include PRIVATE ${folder})
   tenon_configure(${name})

@@ -44,7 +44,12 @@ Graph merge_common_subexpressions(const Graph& graph) {
       candidates.push_back(&rewriter.copy(node));
       return;
     }
-    if (!node.operands.empty()) rewriter.graph().add_origins(**twin, node.origins);
+    // Arithmetic on sizes alone is shared by nodes that have nothing else to do with each other.
+    const auto holds_data = [](Value operand) {
+      return !operand.constant() && !operand.contents();
+    };
+    if (std::ranges::any_of(operands, holds_data))
+      rewriter.graph().add_origins(**twin, node.origins);
     for (const Value result : node.values())
       rewriter.replace(result, (*twin)->result(result.index()));
   });

@@ -3,9 +3,6 @@ find_package(Catch2 3 REQUIRED)
 # tenon_tests(FOLDER LIBRARY...) makes one test program of the sources in FOLDER.
 function(tenon_tests folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
-  if(NOT sources) # SCAFFOLD
-    return() # SCAFFOLD
-  endif() # SCAFFOLD
   string(REPLACE / _ name test_${folder})
   add_executable(${name} ${sources})
   tenon_configure(${name})

@@ -48,10 +48,10 @@ Stage make_panels(const Stage& stage, Expression& load, int columns, std::int64_
   Stage copy{.origins = stage.origins};
   Substitution renamed;
   Dim offset;
-  Dim size = 1;
+  Shape shape;
   const auto append = [&](const Dim& position, const Dim& extent) {
     offset = offset * extent + position;
-    size = size * extent;
+    shape.push_back(extent);
   };
   const Axis& across = stage.parallel[columns];
   for (int number = 0; number < stage.axis_count(); ++number) {
@@ -64,7 +64,7 @@ Stage make_panels(const Stage& stage, Expression& load, int columns, std::int64_
   }
   append(across.variable % width, width);
 
-  const ArrayId panels = arrays.add({load.type, {size}}, Home::arena, row_major(1));
+  const ArrayId panels = arrays.add({load.type, shape});
   copy.stores.push_back({panels, offset, copy.add(load)});
   copy.substitute(renamed);
   split_axes(copy);

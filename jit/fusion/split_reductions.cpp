@@ -98,7 +98,8 @@ Stage split(Stage& stage, Arrays& arrays) {
       is_even ? axis.extent / blocks : ceil_divide(axis.extent, blocks * grain) * grain;
 
   Stage first = whole;
-  const Axis block = Axis::over(blocks);
+  Axis block = Axis::over(blocks);
+  block.tile = 1;
   first.reduced[cut] = Axis::over(length);
   first.parallel.insert(first.parallel.begin(), block);
   const Dim position = block.variable * length + first.reduced[cut].variable;

@@ -24,7 +24,8 @@ struct Axis {
   int lanes = 1;   ///< More than one on at most one axis of a stage: its vector axis.
   int unroll = 1;  ///< How many vectors or rows an iteration handles.
   /// How much of a parallel axis one task covers, or how much of a reduced axis is summed before
-  /// the sum moves to a wider type. 0 means all of it.
+  /// the sum moves to a wider type. 0 means all of it. A tile of 1 that is set before scheduling is
+  /// kept.
   std::int64_t tile = 0;
 
   static Axis over(const Dim& extent) { return {new_variable(extent), extent}; }

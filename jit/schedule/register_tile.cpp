@@ -145,6 +145,7 @@ class Chooser {
     const bool scatters = stage_->ordered && reductions_ == 0;
     const int count = scatters ? static_cast<int>(stage_->parallel.size()) : stage_->axis_count();
     for (int number = 0; number < count; ++number) {
+      if (stage_->axis(number).tile == 1) continue;
       const double candidate = total_cost(number);
       if (candidate <= least) std::tie(least, vector_) = std::pair(candidate, number);
     }
@@ -177,6 +178,7 @@ class Chooser {
 
   int most_unroll(int number, int limit) const {
     const Axis& axis = stage_->axis(number);
+    if (axis.tile == 1) return 1;
     if (!axis.extent.is_static()) return limit;
     return static_cast<int>(
         std::clamp<std::int64_t>(ceil_divide(axis.extent, axis.lanes).value(), 1, limit));

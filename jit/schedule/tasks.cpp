@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 namespace tenon::jit {
 namespace {
@@ -69,7 +70,9 @@ std::vector<GridAxis> choose_tasks(Kernel& kernel, const SharedSteps& steps, con
   // Tiles grow from the innermost axis outwards, until a task is worth its overhead.
   const double total = std::max(1.0, estimate(cycles(kernel)));
   double work = total;
+  std::set<std::string> fixed;
   for (Axis& axis : order) {
+    if (axis.tile == 1) fixed.insert(axis.name());
     axis.tile = steps.at(axis.name());
     work *= std::min(1.0, static_cast<double>(axis.tile) / std::max(1.0, estimate(axis.extent)));
   }
@@ -79,6 +82,7 @@ std::vector<GridAxis> choose_tasks(Kernel& kernel, const SharedSteps& steps, con
                             ? std::clamp(total / fewest_tasks, task_cycles, 4 * work + task_cycles)
                             : task_cycles;
   for (Axis& axis : order | std::views::reverse) {
+    if (fixed.contains(axis.name())) continue;
     const double extent = std::max(1.0, estimate(axis.extent));
     const auto before = static_cast<double>(axis.tile);
     constexpr double largest_factor = 1 << 16;
@@ -87,10 +91,12 @@ std::vector<GridAxis> choose_tasks(Kernel& kernel, const SharedSteps& steps, con
     if (provably_at_most(axis.extent, axis.tile)) axis.tile = 0;
   }
 
+  for (Stage& stage : kernel.stages) {
+    for (Axis& axis : stage.parallel) axis.tile = 0;
+  }
   std::vector<GridAxis> grid;
   for (const Axis& axis : order) {
-    if (axis.tile == 0) continue;
-    grid.push_back({axis, new_variable(ceil_divide(axis.extent, axis.tile))});
+    if (axis.tile > 0) grid.push_back({axis, new_variable(ceil_divide(axis.extent, axis.tile))});
     for (Stage& stage : kernel.stages) {
       std::ranges::find(stage.parallel, axis.variable, &Axis::variable)->tile = axis.tile;
     }

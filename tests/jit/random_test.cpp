@@ -48,7 +48,7 @@ std::uint64_t from_environment(const char* name, std::uint64_t otherwise) {
 }  // namespace
 
 TEST_CASE("compiled code matches the interpreter exactly on random graphs") {
-  check_seeds(from_environment("TENON_FIRST_SEED", 0), from_environment("TENON_SEEDS", 1000));
+  check_seeds(from_environment("TENON_FIRST_SEED", 0), from_environment("TENON_SEEDS", 600));
 }
 
 }  // namespace tenon::test

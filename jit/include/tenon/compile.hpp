@@ -25,7 +25,7 @@ struct CompileOptions {
   Kernels kernels = Kernels::automatic;
   /// Caps generated code. oneDNN reads its own cap from ONEDNN_MAX_CPU_ISA.
   InstructionSet instruction_set = InstructionSet::native;
-  PassOptions passes;
+  PassOptions passes{};
 };
 
 /// What compiling did, and how long it took.

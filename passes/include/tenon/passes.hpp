@@ -18,9 +18,9 @@ struct Pass {
 
 struct PassOptions {
   /// The names of passes to skip. An unknown name is an InputError.
-  std::vector<std::string> disabled;
+  std::vector<std::string> disabled{};
   /// Called with each pass's name and result.
-  std::function<void(const std::string&, const Graph&)> dump;
+  std::function<void(const std::string&, const Graph&)> dump{};
 };
 
 /// What one pass did. The counts take in nested regions.
