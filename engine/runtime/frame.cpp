@@ -11,6 +11,8 @@ namespace {
 
 /// The least work that repays handing a share to another thread: a few forks and joins.
 constexpr std::int64_t cycles_per_share = 10'000;
+/// The least work that repays claiming it from a counter that threads share.
+constexpr std::int64_t cycles_per_helping = 30'000;
 
 bool same_type(const TensorView& left, const TensorView& right) {
   return left.type() == right.type() && std::ranges::equal(left.extents(), right.extents());
@@ -32,7 +34,8 @@ Frame::Frame(const LoadedProgram& program, const Block& block)
       layout_(&program.layouts.at(&block)),
       placed_outputs_(block.outputs.size()),
       kept_outputs_(block.outputs.size()),
-      segments_(layout_->segments.size()) {
+      segments_(layout_->segments.size()),
+      progress_(program.executable.threads) {
   for (const Buffer& buffer : block.buffers) {
     addresses_.push_back(const_cast<std::byte*>(buffer.constant.data()));
   }
@@ -106,8 +109,12 @@ void Frame::prepare(int segment_number) {
     if (const auto* kernel = std::get_if<KernelCall>(&ready.step->action)) {
       ready.parameters = evaluate(kernel->parameters, sizes);
       ready.tasks = kernel->tasks.evaluate(sizes);
-      const std::int64_t worthwhile = kernel->cycles.evaluate(sizes) / cycles_per_share;
+      const std::int64_t cycles = kernel->cycles.evaluate(sizes);
+      const std::int64_t worthwhile = cycles / cycles_per_share;
       ready.shares = std::clamp<std::int64_t>(std::min(ready.tasks, worthwhile), 1, threads);
+      const std::int64_t helpings = std::min(cycles / cycles_per_helping, 64 * ready.shares);
+      ready.helping =
+          helpings >= 8 * ready.shares ? std::max<std::int64_t>(ready.tasks / helpings, 1) : 0;
       ready.scratch_stride = scratch_stride(*kernel, sizes);
       scratch_bytes = std::max(scratch_bytes, ready.scratch_stride * ready.shares);
     } else if (const auto* call = std::get_if<LibraryCall>(&ready.step->action)) {
@@ -196,15 +203,29 @@ void Frame::run_step(ReadyStep& ready) {
 }
 
 void Frame::run_in_parallel(const ReadyStep& ready) {
+  const auto boundary = [&](std::int64_t share) { return ready.tasks * share / ready.shares; };
   std::atomic<std::int32_t> fault = 0;
   const auto run_share = [&](std::int64_t share) {
-    const auto boundary = [&](std::int64_t k) { return ready.tasks * k / ready.shares; };
-    // Scratch space goes by share, not by thread, so it does not matter who runs what.
-    const std::int32_t result =
-        ready.function(ready.arguments.data(), ready.parameters.data(), boundary(share),
-                       boundary(share + 1), scratch_.memory.get() + share * ready.scratch_stride);
-    if (result != 0) fault = result;
+    const auto run_tasks = [&](std::int64_t begin, std::int64_t end) {
+      // Scratch space goes by share, not by thread, so it does not matter who runs what.
+      const std::int32_t result =
+          ready.function(ready.arguments.data(), ready.parameters.data(), begin, end,
+                         scratch_.memory.get() + share * ready.scratch_stride);
+      if (result != 0) fault = result;
+    };
+    if (ready.helping == 0) return run_tasks(boundary(share), boundary(share + 1));
+    for (std::int64_t turn = 0; turn < ready.shares; ++turn) {
+      const std::int64_t owner = (share + turn) % ready.shares;
+      const std::int64_t end = boundary(owner + 1);
+      for (std::int64_t begin = 0;
+           (begin = progress_[owner].next.fetch_add(ready.helping)) < end;) {
+        run_tasks(begin, std::min(begin + ready.helping, end));
+      }
+    }
   };
+  for (std::int64_t share = 0; share < ready.shares && ready.helping > 0; ++share) {
+    progress_[share].next = boundary(share);
+  }
   // Isolated, or a cancellation in the host's own TBB work would cut the kernel short. The static
   // partitioner gives a thread the same share from step to step, which keeps its cache warm.
   tbb::task_group_context context(tbb::task_group_context::isolated);

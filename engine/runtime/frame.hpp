@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <memory>
 #include <optional>
@@ -44,6 +45,9 @@ class Frame {
     std::vector<std::int64_t> parameters;
     std::int64_t tasks = 0;
     std::int64_t shares = 1;  ///< Among how many threads the tasks are split.
+    /// If not 0, a thread claims this many tasks at a time, and goes on to the others' shares when
+    /// its own is done. Cores rarely run at quite the same speed.
+    std::int64_t helping = 0;
     std::int64_t scratch_stride = 0;
     const Step* step = nullptr;
     std::unique_ptr<LibraryRoutine> routine;
@@ -56,6 +60,11 @@ class Frame {
     std::int64_t capacity = -1;
 
     std::byte* reserve(std::int64_t bytes);
+  };
+
+  /// The next unclaimed task of a share, on a cache line of its own.
+  struct alignas(64) Progress {
+    std::atomic<std::int64_t> next;
   };
 
   struct SegmentState {
@@ -104,6 +113,7 @@ class Frame {
   std::vector<Tensor> kept_outputs_;
   std::map<int, Tensor> held_;
   std::vector<SegmentState> segments_;
+  std::vector<Progress> progress_;
   std::vector<ReadyStep> steps_;
 };
 

@@ -100,7 +100,14 @@ double contraction_footprint(const Kernel& kernel, const Arrays& arrays) {
 }
 
 bool is_worthwhile(const Kernel& joined, double passed_bytes, const Arrays& arrays) {
-  if (joined.shared.empty() || is_short_of_tasks(joined)) return false;
+  // The blocks of a split reduction must stay tasks.
+  const auto is_serialised = [&](const Axis& axis) {
+    return axis.tile == 1 && !std::ranges::contains(joined.shared, axis.variable, &Axis::variable);
+  };
+  if (joined.shared.empty() || is_short_of_tasks(joined) ||
+      std::ranges::any_of(joined.stages.front().parallel, is_serialised)) {
+    return false;
+  }
   if (std::ranges::none_of(joined.stages, &Stage::contracts)) return true;
   // Each tile reads all of a contraction's other operand. That must be cheap, or at least cheaper
   // than sending the array between the stages through memory.

@@ -1,5 +1,5 @@
 #include <algorithm>
-#include <cmath>
+#include <utility>
 
 #include "fusion/fusion.hpp"
 #include "loops/axes.hpp"
@@ -77,6 +77,10 @@ void skip_unless(Stage& stage, const Dim& guard, const Dim& along) {
 
 /// Turns `stage` into the one that joins the blocks, and gives the one that reduces each.
 Stage split(Stage& stage, Arrays& arrays) {
+  // Only the reduced axes join, since later stages may yet share the others.
+  std::vector<Axis> kept = std::exchange(stage.parallel, {});
+  join_axes({&stage, 1}, stage.parallel);
+  stage.parallel = std::move(kept);
   const Stage whole = stage;
   const Dependence dependence(whole);
   const int cut = axis_to_cut(whole, dependence);
