@@ -18,11 +18,7 @@ namespace {
 std::vector<int> count_users(const LoweredGraph& graph) {
   std::vector<int> users(graph.arrays.size());
   for (const Work& work : graph.work) {
-    std::set<ArrayId> roots;
-    for (const std::vector<ArrayId>& list : {arrays_read(work), arrays_written(work)}) {
-      for (const ArrayId array : list) roots.insert(graph.arrays.root(array));
-    }
-    for (const ArrayId root : roots) ++users[root];
+    for (const ArrayId root : roots_touched(work, graph.arrays)) ++users[root];
   }
   return users;
 }
@@ -44,6 +40,7 @@ LoweredGraph Assembler::fuse(const Graph& graph) const {
   split_long_reductions(lowered);
   copy_into_panels(lowered, target_);
   group_stages(lowered);
+  order_for_memory(lowered);
   chain_small_kernels(lowered);
   return lowered;
 }

@@ -64,9 +64,10 @@ runtime::Linkage link(const runtime::Executable& executable) {
 Program compile(const Graph& graph, const CompileOptions& options, CompileReport* report) {
   CompileReport record;
   PhaseClock clock(record);
-  runtime::Executable executable{.threads = thread_count(options.threads)};
+  runtime::Executable executable{.threads = thread_count(options.threads),
+                                 .poison = options.poison};
 
-  PassResult optimised = run_passes(graph, default_passes(), options.passes);
+  PassResult optimised = run_passes(graph, default_passes(options.passes), options.passes);
   clock.end("optimise");
 
   jit::Assembler assembler(jit::host_target(options.instruction_set), options.kernels, executable);

@@ -1,15 +1,15 @@
+#include "dead_code.hpp"
+
 #include <algorithm>
 
 #include <tenon/passes.hpp>
 #include <tenon/rewriter.hpp>
 
 namespace tenon {
-namespace {
-
 using namespace primitive;
 
-/// Keeps the nodes that `must_stay`, and all that they and the outputs depend on.
-Graph sweep(const Graph& graph, const std::function<bool(const Node&)>& must_stay) {
+std::vector<bool> live_nodes(const Graph& graph,
+                             const std::function<bool(const Node&)>& must_stay) {
   std::vector<bool> is_live(graph.nodes().size());
   for (const Graph::Output& output : graph.outputs()) is_live[output.value.node().position] = true;
   // A node also depends on whichever binds the symbols that it uses.
@@ -25,6 +25,13 @@ Graph sweep(const Graph& graph, const std::function<bool(const Node&)>& must_sta
     for (const Value operand : node.operands) is_live[operand.node().position] = true;
     symbols.merge(symbols_used(node));
   }
+  return is_live;
+}
+
+namespace {
+
+Graph sweep(const Graph& graph, const std::function<bool(const Node&)>& must_stay) {
+  const std::vector<bool> is_live = live_nodes(graph, must_stay);
   return Rewriter::rewrite(graph, [&](Rewriter& rewriter, const Node& node) {
     if (is_live[node.position]) rewriter.copy(node);
   });

@@ -18,6 +18,7 @@ struct Graph::State {
   std::deque<Node> nodes;
   std::vector<Value> inputs;
   std::vector<Output> outputs;
+  std::vector<Label> labels;
   std::vector<Requirement> requirements;
   std::vector<OperatorRecord> records;
   std::vector<std::string> origins;
@@ -192,6 +193,29 @@ void Graph::output(std::string name, Value value) {
   state_->outputs.push_back({std::move(name), value});
 }
 
+void Graph::label(Label label) {
+  if (&label.value.graph() != this) {
+    throw GraphError(fmt::format("'{}' would name a value of another graph", label.name));
+  }
+  state_->labels.push_back(std::move(label));
+}
+
+Value Graph::find(std::string_view name) const {
+  for (const Output& output : state_->outputs) {
+    if (output.name == name) return output.value;
+  }
+  for (const Value input : state_->inputs) {
+    if (input.node().as<Input>()->name == name) return input;
+  }
+  const auto found = std::ranges::find(state_->labels, name, &Label::name);
+  if (found != state_->labels.end()) return found->value;
+  throw InputError(fmt::format("the graph has no value named '{}'", name));
+}
+
+void Graph::keep(const std::string& name) {
+  if (!state_->output_names.contains(name)) output(name, find(name));
+}
+
 const Node& Graph::add(Primitive primitive, std::vector<Value> operands) {
   Node node{.primitive = std::move(primitive),
             .operands = std::move(operands),
@@ -291,6 +315,9 @@ const std::vector<Value>& Graph::inputs() const {
 }
 const std::vector<Graph::Output>& Graph::outputs() const {
   return state_->outputs;
+}
+const std::vector<Graph::Label>& Graph::labels() const {
+  return state_->labels;
 }
 const std::vector<Requirement>& Graph::requirements() const {
   return state_->requirements;

@@ -63,22 +63,37 @@ std::vector<const Graph*> regions(const Primitive& primitive) {
   return graphs;
 }
 
+std::vector<Dim*> attribute_dims(Primitive& primitive) {
+  std::vector<Dim*> dims;
+  const auto add = [&](auto&... lists) {
+    for (Shape* list : {&lists...}) {
+      for (Dim& dim : *list) dims.push_back(&dim);
+    }
+  };
+  const auto add_types = [&](std::span<TensorType> types) {
+    for (TensorType& type : types) add(type.shape);
+  };
+  std::visit(Overloaded{
+                 [&](Input& input) { add(input.type.shape); },
+                 [&](Iota& iota) { dims = {&iota.length}; },
+                 [&](Dimensions& dimensions) { add(dimensions.values); },
+                 [&](Reshape& reshape) { add(reshape.shape); },
+                 [&](Broadcast& broadcast) { add(broadcast.shape); },
+                 [&](Slice& slice) { add(slice.starts, slice.steps, slice.sizes); },
+                 [&](Pad& pad) { add(pad.before, pad.after); },
+                 [&](Window& window) { dims = {&window.size, &window.stride, &window.dilation}; },
+                 [&](Conv& conv) { add(conv.pads_before, conv.pads_after); },
+                 [&](If& choice) { add_types(choice.results); },
+                 [&](HostCall& call) { add_types(call.results); },
+                 [](auto&) {},
+             },
+             primitive);
+  return dims;
+}
+
 std::vector<Dim> attribute_dims(const Primitive& primitive) {
   std::vector<Dim> dims;
-  const auto add = [&](const auto&... lists) { (dims.append_range(lists), ...); };
-  std::visit(
-      Overloaded{
-          [&](const Iota& iota) { dims = {iota.length}; },
-          [&](const Dimensions& dimensions) { add(dimensions.values); },
-          [&](const Reshape& reshape) { add(reshape.shape); },
-          [&](const Broadcast& broadcast) { add(broadcast.shape); },
-          [&](const Slice& slice) { add(slice.starts, slice.steps, slice.sizes); },
-          [&](const Pad& pad) { add(pad.before, pad.after); },
-          [&](const Window& window) { dims = {window.size, window.stride, window.dilation}; },
-          [&](const Conv& conv) { add(conv.pads_before, conv.pads_after); },
-          [](const auto&) {},
-      },
-      primitive);
+  for (const Dim* dim : attribute_dims(const_cast<Primitive&>(primitive))) dims.push_back(*dim);
   return dims;
 }
 

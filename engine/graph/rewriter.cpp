@@ -5,25 +5,41 @@
 #include <algorithm>
 
 namespace tenon {
+namespace {
 
-Rewriter::Rewriter(const Graph& source)
-    : target_(source.successor()), mapped_(source.value_count()) {}
+void copy_node(Rewriter& rewriter, const Node& node) {
+  rewriter.copy(node);
+}
 
-Graph Rewriter::rewrite(const Graph& source, const Rule& rule) {
-  Rewriter rewriter(source);
+}  // namespace
+
+Rewriter::Rewriter(const Graph& source, const Substitution& sizes)
+    : sizes_(&sizes), target_(source.successor()), mapped_(source.value_count()) {}
+
+Graph Rewriter::rewrite(const Graph& source, const Rule& rule, const Changes& changes) {
+  Rewriter rewriter(source, changes.sizes);
   Graph& target = rewriter.target_;
-  for (const Requirement& requirement : source.requirements()) target.require(requirement);
+  for (const auto& [left, relation, right, context] : source.requirements()) {
+    target.require(
+        {left.substitute(changes.sizes), relation, right.substitute(changes.sizes), context});
+  }
   for (const Node& node : source.nodes()) {
     const Graph::Scope scope(target, node.origins);
     rule(rewriter, node);
   }
-  for (const auto& [name, value] : source.outputs()) target.output(name, rewriter[value]);
+  for (const auto& [name, value] : changes.outputs ? *changes.outputs : source.outputs()) {
+    target.output(name, rewriter[value]);
+  }
 
   const auto survives = [&](Value& value) {
     value = rewriter.mapped_[value.id()];
     return static_cast<bool>(value);
   };
+  for (Graph::Label label : source.labels()) {
+    if (survives(label.value)) target.label(std::move(label));
+  }
   for (OperatorRecord record : source.records()) {
+    if (rewriter.unrecorded_.contains(record.result.id())) continue;
     if (survives(record.result) && std::ranges::all_of(record.operands, survives)) {
       target.record(std::move(record));
     }
@@ -49,13 +65,19 @@ const Node& Rewriter::copy(const Node& old) {
 }
 
 const Node& Rewriter::copy(const Node& old, Primitive primitive) {
+  if (!sizes_->empty()) {
+    for (Dim* dim : attribute_dims(primitive)) *dim = dim->substitute(*sizes_);
+    for (std::shared_ptr<const Graph>* region : regions(primitive)) {
+      *region = std::make_shared<const Graph>(rewrite(**region, copy_node, {.sizes = *sizes_}));
+    }
+  }
   const Node& node = target_.add(std::move(primitive), operands(old));
   for (const auto& [from, to] : std::views::zip(old.values(), node.values())) replace(from, to);
   return node;
 }
 
 void Rewriter::replace(Value old, Value replacement) {
-  if (old.type() != replacement.type()) {
+  if (sizes_->empty() && old.type() != replacement.type()) {
     throw InternalError(fmt::format("{} gives {}, but was replaced by a value of {}",
                                     describe(old.node()), old.type(), replacement.type()));
   }
@@ -63,8 +85,7 @@ void Rewriter::replace(Value old, Value replacement) {
 }
 
 Graph clone(const Graph& graph) {
-  return Rewriter::rewrite(graph,
-                           [](Rewriter& rewriter, const Node& node) { rewriter.copy(node); });
+  return Rewriter::rewrite(graph, copy_node);
 }
 
 }  // namespace tenon

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -50,7 +51,11 @@ struct Model {
   /// The version of ONNX's own operators, or 0 if the model names none.
   std::int64_t opset = 0;
   ModelGraph graph;
+  std::filesystem::path file{};  ///< Absolute, or empty if the model came from memory.
 };
+
+// onnx.cpp. A function that reads an initializer from `file` again, or none if there is no file.
+std::function<Tensor()> reloader(const std::filesystem::path& file, const std::string& name);
 
 // reader.cpp. These throw InputError for what is not a model, and GraphError for an ill-formed one.
 Model read_binary_model(const std::filesystem::path& path);

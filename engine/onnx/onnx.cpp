@@ -78,6 +78,17 @@ Model read_model(const std::filesystem::path& path) {
 }
 
 }  // namespace
+
+std::function<Tensor()> reloader(const std::filesystem::path& file, const std::string& name) {
+  if (file.empty()) return {};
+  return [file, name] {
+    for (const auto& [each, tensor] : read_model(file).graph.initializers) {
+      if (each == name) return tensor;
+    }
+    throw InputError(fmt::format("'{}' no longer holds '{}'", file.string(), name));
+  };
+}
+
 }  // namespace importer
 
 Graph load_onnx(const std::filesystem::path& path) {
@@ -85,7 +96,9 @@ Graph load_onnx(const std::filesystem::path& path) {
 }
 
 Graph load_onnx(const std::filesystem::path& path, const Tensors& examples) {
-  return importer::import(importer::read_model(path), examples);
+  importer::Model model = importer::read_model(path);
+  model.file = absolute(path);
+  return importer::import(model, examples);
 }
 
 Graph parse_onnx(std::string_view text, const Tensors& examples) {

@@ -77,7 +77,10 @@ std::vector<Value> Scope::import(const ModelGraph& source, std::span<const Value
     input_names.insert(source.inputs[k].name);
   }
   for (const auto& [name, tensor] : source.initializers) {
-    if (!input_names.contains(name)) define(name, graph_.constant(tensor));
+    if (input_names.contains(name)) continue;
+    const Value weight = graph_.constant(tensor);
+    define(name, weight);
+    if (!outer_) graph_.label({name, weight, reloader(model_.file, name)});
   }
   for (const ModelNode* node : nodes) import(*node);
   std::vector<Value> outputs;
@@ -96,6 +99,7 @@ void Scope::import(const ModelNode& node) {
       if (node.outputs[k].empty()) continue;
       expect(k < results.size(), "its output '{}' is not supported", node.outputs[k]);
       define(node.outputs[k], results[k]);
+      if (!outer_) graph_.label({node.outputs[k], results[k]});
     }
   } catch (const Error& error) {
     // The graph names the node in the errors of its own rules.

@@ -23,9 +23,7 @@ auto names(const std::vector<Declaration>& all) {
 }
 
 bool overlap(const TensorView& left, const TensorView& right) {
-  const auto end = [](const TensorView& tensor) {
-    return tensor.data() + element_count(tensor.extents()) * size_of(tensor.type());
-  };
+  const auto end = [](const TensorView& tensor) { return tensor.data() + tensor.byte_size(); };
   return std::max(left.data(), right.data(), std::less()) <
          std::min(end(left), end(right), std::less());
 }
@@ -78,7 +76,7 @@ struct Context::State {
       arranged.push_back(*input);
     }
     check_overlaps();
-    frame.bind({}, arranged, outputs);
+    frame.bind(no_sizes, arranged, outputs);
     is_applied = true;
   }
 
@@ -97,6 +95,7 @@ struct Context::State {
   std::vector<std::optional<TensorView>> inputs;
   std::vector<std::optional<TensorView>> outputs;
   std::vector<TensorView> arranged;
+  const ShapeBinder no_sizes;
 };
 
 Context::Context(const Program& program) : state_(std::make_unique<State>(program.loaded_)) {}
@@ -110,7 +109,7 @@ Tensors Context::run(const Tensors& inputs) {
   const std::vector<Tensor> tensors = arrange_inputs(state.block.inputs, inputs);
   state.arranged.clear();
   for (const Tensor& tensor : tensors) state.arranged.push_back(view(tensor));
-  state.frame.bind({}, state.arranged);
+  state.frame.bind(state.no_sizes, state.arranged);
   state.frame.run();
   Tensors outputs;
   for (const auto& [number, output] : std::views::enumerate(state.block.outputs)) {

@@ -14,6 +14,9 @@ constexpr std::int64_t cycles_per_share = 10'000;
 /// The least work that repays claiming it from a counter that threads share.
 constexpr std::int64_t cycles_per_helping = 30'000;
 
+/// All ones is NaN in either float type.
+constexpr std::byte poison_byte{0xff};
+
 bool same_type(const TensorView& left, const TensorView& right) {
   return left.type() == right.type() && std::ranges::equal(left.extents(), right.extents());
 }
@@ -26,6 +29,10 @@ std::byte* Frame::Pool::reserve(std::int64_t bytes) {
     *this = {allocate(bytes), bytes};
   }
   return memory.get();
+}
+
+void Frame::Pool::poison() const {
+  std::fill_n(memory.get(), capacity, poison_byte);
 }
 
 Frame::Frame(const LoadedProgram& program, const Block& block)
@@ -74,7 +81,8 @@ void Frame::bind(const ShapeBinder& outer, std::span<const TensorView> inputs,
     const bool serial = std::ranges::all_of(
         steps_, [](const ReadyStep& ready) { return ready.function && ready.shares == 1; });
     uses_threads_ = program_->executable.threads > 1 && !serial;
-    only_kernel_ = serial && steps_.size() == 1 ? steps_.data() : nullptr;
+    const bool is_plain = serial && steps_.size() == 1 && !program_->executable.poison;
+    only_kernel_ = is_plain ? steps_.data() : nullptr;
   }
   for (const auto& [number, input] : std::views::enumerate(inputs)) {
     addresses_[number] = const_cast<std::byte*>(input.data());
@@ -177,11 +185,23 @@ void Frame::run_segments(Times* times) {
       prepare(static_cast<int>(number));
       point(static_cast<int>(number));
     }
+    const bool poisons = program_->executable.poison;
+    if (poisons) segments_[number].arena.poison();
     for (int position = segment.first_step; position < segment.end_step; ++position) {
+      if (poisons) poison_before(position);
       const Clock::time_point start = times ? Clock::now() : Clock::time_point();
       run_step(steps_[position]);
       if (times) (*times)[position] += Clock::now() - start;
     }
+  }
+}
+
+void Frame::poison_before(int position) {
+  scratch_.poison();
+  for (const Layout::Slot& slot : layout_->slots) {
+    if (slot.lifetime.end != position || slot.buffers.empty()) continue;
+    std::fill_n(addresses_[slot.buffers.front()], slot.bytes.evaluate(sizes_.values()),
+                poison_byte);
   }
 }
 

@@ -60,6 +60,7 @@ class Frame {
     std::int64_t capacity = -1;
 
     std::byte* reserve(std::int64_t bytes);
+    void poison() const;
   };
 
   /// The next unclaimed task of a share, on a cache line of its own.
@@ -79,6 +80,7 @@ class Frame {
 
   void run_in_arena(Times* times);
   void run_segments(Times* times);
+  void poison_before(int position);
   void run_step(ReadyStep& ready);
   void run_serially(const ReadyStep& ready) {
     const std::int32_t fault = ready.function(ready.arguments.data(), ready.parameters.data(), 0,

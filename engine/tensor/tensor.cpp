@@ -46,9 +46,10 @@ TensorView::TensorView(ElementType type, std::span<const std::int64_t> extents, 
     : type_(type),
       writable_(writable),
       rank_(extents.size()),
+      byte_size_(element_count(extents) * size_of(type)),
       data_(static_cast<const std::byte*>(data)) {
   check_rank(rank_);
-  if (element_count(extents) > 0 && data == nullptr) {
+  if (byte_size_ > 0 && data == nullptr) {
     throw InputError(fmt::format("a view of {} has a null pointer", describe(type, extents)));
   }
   std::ranges::copy(extents, extents_.begin());

@@ -24,6 +24,10 @@ void copy_into_panels(LoweredGraph& graph, const Target& target);
 /// the cache a tile at a time. This gives softmax, the norms and attention.
 void group_stages(LoweredGraph& graph);
 
+/// Reorders the work if that lowers the most memory that is live at once. Calls keep their order,
+/// and nothing moves ahead of one that binds symbols.
+void order_for_memory(LoweredGraph& graph);
+
 /// Makes one serial kernel of neighbours that are too small for threads, to save the calls. A small
 /// graph thus becomes one function.
 void chain_small_kernels(LoweredGraph& graph);

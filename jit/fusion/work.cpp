@@ -58,6 +58,14 @@ std::vector<ArrayId> arrays_written(const Work& work) {
   return call ? call->step.writes : arrays_written(std::get<Kernel>(work));
 }
 
+std::set<ArrayId> roots_touched(const Work& work, const Arrays& arrays) {
+  std::set<ArrayId> roots;
+  for (const std::vector<ArrayId>& list : {arrays_read(work), arrays_written(work)}) {
+    for (const ArrayId array : list) roots.insert(arrays.root(array));
+  }
+  return roots;
+}
+
 Dim cycles(const Kernel& kernel) {
   Dim total;
   for (const Stage& stage : kernel.stages) total = total + cycles(stage);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <variant>
 #include <vector>
 
@@ -36,6 +37,9 @@ std::vector<ArrayId> arrays_read(const Kernel& kernel);
 std::vector<ArrayId> arrays_written(const Kernel& kernel);
 std::vector<ArrayId> arrays_read(const Work& work);
 std::vector<ArrayId> arrays_written(const Work& work);
+
+/// The arrays that own the memory which it reads or writes.
+std::set<ArrayId> roots_touched(const Work& work, const Arrays& arrays);
 
 Dim cycles(const Kernel& kernel);
 

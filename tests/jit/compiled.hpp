@@ -19,7 +19,8 @@ inline constexpr Tolerance rounding{1e-4, 1e-4};
 
 /// Compiles `graph`, checks it against the interpreter on random inputs, and gives the program.
 inline Program checked(const Graph& graph, const Bindings& sizes = {},
-                       const CompileOptions& options = {}) {
+                       CompileOptions options = {}) {
+  options.poison = true;
   const Program program = compile(graph, options);
   const Tensors inputs = Random(1).inputs(graph, sizes);
   CHECK_CLOSE(Context(program).run(inputs), interpret(graph, inputs), rounding);

@@ -146,6 +146,19 @@ TEST_CASE("a result that is overwritten in place lives in the output's memory") 
   CHECK(checked(graph).memory().arena_bytes < 4096);
 }
 
+TEST_CASE("branches are finished one at a time, however the graph orders them") {
+  Graph graph;
+  const Value x = graph.input("x", f32, {64, 512});
+  std::vector<Value> wide;
+  wide.reserve(4);
+  for (int branch = 0; branch < 4; ++branch)
+    wide.push_back(relu(matmul(x, weights(graph, {512, 1024}, 512))));
+  for (const Value each : wide) {
+    graph.output(std::to_string(each.id()), matmul(each, weights(graph, {1024, 128}, 1024)));
+  }
+  CHECK(checked(graph).memory().arena_bytes == 64 * 1024 * 4);
+}
+
 TEST_CASE("a long chain compiles without deep recursion") {
   Graph graph;
   Value x = graph.input("x", i32, {6, 4});

@@ -125,6 +125,18 @@ void add_shared_options(Options options, Arguments& arguments, bool& realtime) {
   options.repeated(
       "--disable-pass", "NAME", [&](const auto& name) { compile.passes.disabled.push_back(name); },
       "Skip a pass; `tenon inspect` lists them");
+  options.flag("--fast-math", compile.passes.fast_math, "Assume that no value is NaN or infinite");
+  options.repeated(
+      "--keep", "NAME", [&](const auto& name) { model.kept.push_back(name); },
+      "Also give the tensor of this name from inside the model");
+  options.flag("--keep-all", model.keep_all, "Also give every tensor inside the model");
+  options.repeated(
+      "--only", "NAME", [&](const auto& name) { model.only.push_back(name); },
+      "Give just these tensors, and compute only what they need");
+  options.repeated(
+      "--freeze", "NAME", [&](const auto& name) { model.frozen.push_back(name); },
+      "Make a constant of this input, from its --input file or its default");
+  options.flag("--poison", compile.poison, "Fill dead memory with NaN, to expose a read of it");
   options.flag("--json", arguments.json, "Print one JSON object; notes go to standard error");
 }
 

@@ -42,6 +42,7 @@ Inspection inspect_model(const ModelOptions& options, const InspectOptions& want
   const Program program = compile(model.graph, compile_options, &inspection.compilation);
 
   inspection.outputs.assign_range(program.outputs());
+  inspection.dead_constants = find_dead_constants(model.graph);
   inspection.threads = program.threads();
   inspection.steps = program.steps();
   inspection.memory = program.memory(inspection.sizes);

@@ -66,7 +66,8 @@ Json pass_json(const PassReport& pass) {
           {"operations_after", pass.operations_after},
           {"constant_bytes_before", pass.constant_bytes_before},
           {"constant_bytes_after", pass.constant_bytes_after},
-          {"time_ms", milliseconds(pass.time)}};
+          {"time_ms", milliseconds(pass.time)},
+          {"rules", pass.rules}};
 }
 
 Json phase_json(const CompileReport::Phase& phase) {
@@ -151,12 +152,16 @@ std::string as_json(const Run& run) {
 
 std::string as_json(const Inspection& inspection) {
   const auto sized_step = [&](const auto& step) { return step_json(step, inspection.sizes); };
+  const auto dead_json = [](const DeadConstant& dead) {
+    return Json{{"name", dead.name}, {"bytes", dead.bytes}};
+  };
   return serialise({{"inputs", array_of(inspection.inputs, input_json)},
                     {"outputs", array_of(inspection.outputs, output_json)},
                     {"dims", inspection.sizes},
                     {"threads", inspection.threads},
                     {"load_ms", milliseconds(inspection.load_time)},
                     {"passes", array_of(inspection.compilation.passes, pass_json)},
+                    {"dead_constants", array_of(inspection.dead_constants, dead_json)},
                     {"phases", array_of(inspection.compilation.phases, phase_json)},
                     {"steps", array_of(inspection.steps, sized_step)},
                     {"distinct_kernels", inspection.compilation.distinct_kernels},

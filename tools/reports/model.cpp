@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <tenon/interface.hpp>
 #include <tenon/npy.hpp>
 #include <tenon/onnx.hpp>
 
@@ -76,6 +77,13 @@ Model load_model(const ModelOptions& options, Notes& notes) {
     const auto& [name, path, tensor] = choose(readings, graph);
     if (given.contains(name)) throw InputError(fmt::format("input '{}' is given twice", name));
     given[name] = tensor ? *tensor : load_tensor(path);
+  }
+  if (!options.only.empty()) graph = with_outputs(graph, options.only);
+  for (const std::string& name : options.kept) graph.keep(name);
+  if (options.keep_all) keep_all(graph);
+  for (const std::string& name : options.frozen) {
+    const auto file = given.extract(name);
+    graph = freeze(graph, name, file ? std::optional(file.mapped()) : std::nullopt);
   }
   Inputs inputs(graph, std::move(given), options.seed, notes);
   return {std::move(graph), std::move(inputs), load_time};

@@ -78,6 +78,28 @@ std::string passes_text(const std::vector<PassReport>& passes) {
   return section("What each pass left", table);
 }
 
+/// The largest few of those that the model itself names.
+std::string dead_constants_text(std::vector<DeadConstant> dead) {
+  constexpr int most_shown = 8;
+  std::erase_if(dead, [](const DeadConstant& each) { return each.name.starts_with('%'); });
+  if (dead.empty()) return "";
+  std::ranges::stable_sort(dead, std::greater(), &DeadConstant::bytes);
+  Table table({"", "", ">"});
+  for (const auto& [name, type, bytes] : dead | std::views::take(most_shown)) {
+    table.add({name, format_as(type), human_bytes(bytes)});
+  }
+  return section(fmt::format("Constants that nothing needs ({})", dead.size()), table);
+}
+
+std::string rules_text(const std::vector<PassReport>& passes) {
+  if (std::ranges::all_of(passes, &RuleCounts::empty, &PassReport::rules)) return "";
+  Table table({"pass", "rule", ">times"});
+  for (const PassReport& pass : passes) {
+    for (const auto& [rule, count] : pass.rules) table.add({pass.name, rule, to_string(count)});
+  }
+  return section("Rules that fired", table);
+}
+
 std::string phases_text(const Inspection& inspection) {
   Table table({"", ">"});
   table.add({"load", human_time(inspection.load_time)});
@@ -221,7 +243,9 @@ std::string as_text(const Run& run) {
 
 std::string as_text(const Inspection& inspection) {
   std::string text = interface_text(inspection) + passes_text(inspection.compilation.passes) +
-                     phases_text(inspection) + steps_text(inspection) + memory_text(inspection);
+                     rules_text(inspection.compilation.passes) +
+                     dead_constants_text(inspection.dead_constants) + phases_text(inspection) +
+                     steps_text(inspection) + memory_text(inspection);
   for (const Listing& listing : inspection.listings) {
     text += fmt::format("{}\n{}\n", listing.title, printable_lines(listing.text));
   }

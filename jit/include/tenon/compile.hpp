@@ -26,6 +26,9 @@ struct CompileOptions {
   /// Caps generated code. oneDNN reads its own cap from ONEDNN_MAX_CPU_ISA.
   InstructionSet instruction_set = InstructionSet::native;
   PassOptions passes{};
+  /// For debugging: fills arena and scratch space with NaN whenever nothing lives in it, so that a
+  /// read of dead space shows in the results.
+  bool poison = false;
 };
 
 /// What compiling did, and how long it took.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -113,6 +114,14 @@ class Graph {
     Value value;
   };
 
+  /// A name for a value inside the graph, such as that of a tensor in its model.
+  struct Label {
+    std::string name;
+    Value value;
+    /// For a constant that came from a file: reads it from there again.
+    std::function<Tensor()> reload{};
+  };
+
   /// While it lives, new nodes have these origins, and their errors name them.
   class Scope {
    public:
@@ -140,6 +149,14 @@ class Graph {
   Value scalar(ElementType type, double number);
   void output(std::string name, Value value);
 
+  /// Names a value, so that it can be found. This does not keep it alive.
+  void label(Label label);
+  /// The input, output or labelled value of this name. Throws InputError if there is none.
+  Value find(std::string_view name) const;
+  /// Makes the value of this name one more output, so that it survives every pass and can be read
+  /// after a run.
+  void keep(const std::string& name);
+
   /// Appends a node. Throws GraphError if the operands do not suit the primitive.
   const Node& add(Primitive primitive, std::vector<Value> operands);
 
@@ -160,6 +177,7 @@ class Graph {
   const std::deque<Node>& nodes() const;
   const std::vector<Value>& inputs() const;
   const std::vector<Output>& outputs() const;
+  const std::vector<Label>& labels() const;
   const std::vector<Requirement>& requirements() const;
   const std::vector<OperatorRecord>& records() const;
   /// The origins that new nodes get.

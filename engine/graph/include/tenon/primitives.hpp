@@ -249,6 +249,7 @@ std::vector<std::shared_ptr<const Graph>*> regions(Primitive& primitive);
 std::vector<const Graph*> regions(const Primitive& primitive);
 
 /// The dimension expressions among the attributes, outside any region.
+std::vector<Dim*> attribute_dims(Primitive& primitive);
 std::vector<Dim> attribute_dims(const Primitive& primitive);
 
 /// Joins lambdas into one visitor for std::visit.

@@ -8,13 +8,22 @@
 namespace tenon {
 
 /// Builds a graph from another, node by node in order. It carries over the outputs, requirements,
-/// operator records and origins, so that a pass says only what changes.
+/// labels, operator records and origins, so that a pass says only what changes.
 class Rewriter {
  public:
   /// Says what becomes of one node: call `copy` or `replace`, or neither to drop it.
   using Rule = std::function<void(Rewriter&, const Node&)>;
 
-  static Graph rewrite(const Graph& source, const Rule& rule);
+  /// What a rewrite changes about the graph as a whole.
+  struct Changes {
+    /// The outputs, as values of the source, if they are not to be the source's own.
+    std::optional<std::vector<Graph::Output>> outputs{};
+    /// Symbols to replace everywhere.
+    Substitution sizes{};
+  };
+
+  static Graph rewrite(const Graph& source, const Rule& rule) { return rewrite(source, rule, {}); }
+  static Graph rewrite(const Graph& source, const Rule& rule, const Changes& changes);
 
   /// The graph being built. Nodes added to it get the origins of the node being rewritten.
   Graph& graph() { return target_; }
@@ -28,12 +37,16 @@ class Rewriter {
   const Node& copy(const Node& old, Primitive primitive);
   /// Lets `replacement`, of the same type, stand for `old`.
   void replace(Value old, Value replacement);
+  /// Says that what `old` becomes no longer stands for a library operator.
+  void drop_records(Value old) { unrecorded_.insert(old.id()); }
 
  private:
-  explicit Rewriter(const Graph& source);
+  Rewriter(const Graph& source, const Substitution& sizes);
 
+  const Substitution* sizes_;
   Graph target_;
   std::vector<Value> mapped_;
+  std::set<int> unrecorded_;
 };
 
 /// A separate graph with the same nodes. Constants' elements are shared.

@@ -7,6 +7,7 @@
 #include <tenon/operators/activations.hpp>
 #include <tenon/operators/contractions.hpp>
 #include <tenon/operators/control_flow.hpp>
+#include <tenon/operators/custom.hpp>
 #include <tenon/operators/elementwise.hpp>
 #include <tenon/operators/indexing.hpp>
 #include <tenon/operators/movement.hpp>

@@ -42,11 +42,13 @@ class TensorView {
   std::span<const std::int64_t> extents() const { return std::span(extents_).first(rank_); }
   const std::byte* data() const { return data_; }
   bool writable() const { return writable_; }
+  std::int64_t byte_size() const { return byte_size_; }
 
  private:
   ElementType type_;
   bool writable_;
   std::size_t rank_;
+  std::int64_t byte_size_;
   const std::byte* data_;
   std::array<std::int64_t, max_rank> extents_{};
 };

@@ -4,9 +4,13 @@
 #include <tenon/compare.hpp>
 #include <tenon/compile.hpp>
 #include <tenon/context.hpp>
+#include <tenon/dead_constants.hpp>
+#include <tenon/gradient.hpp>
 #include <tenon/graph.hpp>
+#include <tenon/interface.hpp>
 #include <tenon/interpreter.hpp>
 #include <tenon/npy.hpp>
 #include <tenon/onnx.hpp>
 #include <tenon/operators.hpp>
 #include <tenon/passes.hpp>
+#include <tenon/pattern.hpp>

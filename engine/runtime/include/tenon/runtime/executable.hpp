@@ -95,6 +95,7 @@ struct Block {
 struct Executable {
   Block main;
   int threads = 1;
+  bool poison = false;
   std::vector<std::string> objects;         ///< Object files.
   std::vector<std::string> function_names;  ///< By KernelCall::function.
   std::vector<std::string> listings;        ///< Each function's loops, as text.

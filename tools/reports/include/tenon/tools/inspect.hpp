@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include <tenon/dead_constants.hpp>
 #include <tenon/tools/model.hpp>
 
 namespace tenon::tools {
@@ -34,6 +35,7 @@ struct Inspection {
 
   Seconds load_time{};
   CompileReport compilation;
+  std::vector<DeadConstant> dead_constants;  ///< Those of the model as loaded.
   std::vector<StepDescription> steps;
 
   MemoryDescription memory;

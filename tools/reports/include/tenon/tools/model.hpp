@@ -21,6 +21,11 @@ struct ModelOptions {
   std::filesystem::path path;
   /// Each is NAME=FILE, for a .npy or a .pb file. Both parts may hold '=' themselves.
   std::vector<std::string> input_files;
+  /// Values to give as well as the outputs, or in their place; and inputs to make constants of.
+  std::vector<std::string> kept;
+  std::vector<std::string> only;
+  std::vector<std::string> frozen;
+  bool keep_all = false;
   Bindings sizes;
   std::uint64_t seed = 0;
   Engine engine = Engine::jit;
