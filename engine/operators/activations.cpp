@@ -35,7 +35,10 @@ Value silu(Value x) {
 }
 
 Value softplus(Value x) {
-  return recorded(relu(x) + log1p(exp(-abs(x))), "Softplus", {x});
+  // One choice in the place of relu and abs, so that derivatives at zero follow one side.
+  const Value negative = x < 0;
+  const Value correction = log1p(exp(where(negative, x, -x)));
+  return recorded(where(negative, 0, x) + correction, "Softplus", {x});
 }
 
 Value mish(Value x) {

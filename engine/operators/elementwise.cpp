@@ -31,6 +31,11 @@ Value with_sign_of(Value x, Value magnitude) {
   return where(x < 0, -magnitude, magnitude);
 }
 
+/// `abs(x)`, but with the slope of the positive side at zero, where smooth functions need one.
+Value unsigned_part(Value x) {
+  return with_sign_of(x, x);
+}
+
 /// The inverse hyperbolic functions are `log(2 x)` once `x * x` swamps 1, long before it overflows.
 Value unless_huge(Value x, Value result) {
   const Value asymptote = log(x) + std::numbers::ln2;
@@ -158,7 +163,7 @@ Value tan(Value x) {
 Value sinh(Value x) {
   // With t = exp(|x| / 2) - 1, this is 2 sinh(|x| / 2) cosh(|x| / 2): nothing cancels near zero,
   // and nothing overflows before the result does.
-  const Value t = expm1(abs(x) * 0.5);
+  const Value t = expm1(unsigned_part(x) * 0.5);
   const Value inverse = 1 / (t + 1);
   const Value twice_sinh = where(t > 1, t + 1 - inverse, t + t * inverse);
   return with_sign_of(x, twice_sinh * ((t + 1 + inverse) * 0.5));
@@ -166,13 +171,13 @@ Value sinh(Value x) {
 
 Value cosh(Value x) {
   // exp(|x|) overflows a little before half of it does.
-  const Value root = exp(abs(x) * 0.5);
+  const Value root = exp(unsigned_part(x) * 0.5);
   const Value larger = root * 0.5 * root;
   return larger + 0.25 / larger;
 }
 
 Value asinh(Value x) {
-  const Value size = abs(x);
+  const Value size = unsigned_part(x);
   const Value square = x * x;
   return with_sign_of(x, unless_huge(size, log1p(size + square / (1 + sqrt(1 + square)))));
 }
