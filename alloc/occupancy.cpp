@@ -57,9 +57,4 @@ std::span<const ByteRange> Occupancy::taken_during(Lifetime lifetime) {
   return found_;
 }
 
-void Occupancy::clear() {
-  for (RangeSet& set : throughout_) set.clear();
-  for (RangeSet& set : beginning_) set.clear();
-}
-
 }  // namespace tenon::alloc

@@ -30,9 +30,6 @@ class Occupancy {
   /// Valid until the next call.
   std::span<const ByteRange> taken_during(Lifetime lifetime);
 
-  /// Frees every byte, and keeps the tree's own memory for the next attempt.
-  void clear();
-
  private:
   /// Sorted ranges that neither overlap nor touch.
   using RangeSet = std::pmr::vector<ByteRange>;

@@ -6,6 +6,7 @@
 #include <bit>
 #include <numeric>
 #include <stdexcept>
+#include <tuple>
 
 namespace tenon::alloc {
 namespace {
@@ -45,7 +46,7 @@ std::vector<int> order_by(std::span<const Block> blocks, int Lifetime::* edge) {
 }  // namespace
 
 Problem make_problem(std::span<const Request> requests, std::int64_t alignment) {
-  Problem problem{.blocks = make_blocks(requests, alignment)};
+  Problem problem{.blocks = make_blocks(requests, alignment), .request_count = requests.size()};
   std::vector<Block>& blocks = problem.blocks;
   const std::vector<int> births = order_by(blocks, &Lifetime::begin);
   const std::vector<int> deaths = order_by(blocks, &Lifetime::end);
@@ -66,6 +67,9 @@ Problem make_problem(std::span<const Request> requests, std::int64_t alignment) 
     dying.lifetime.end = problem.step_count;
     live_bytes -= dying.bytes;
   }
+  std::ranges::sort(blocks, {}, [](const Block& block) {
+    return std::tuple(block.lifetime.begin, -block.length(), block.request);
+  });
   return problem;
 }
 

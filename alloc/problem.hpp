@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <span>
 #include <vector>
 
@@ -8,17 +9,22 @@
 
 namespace tenon::alloc {
 
+inline constexpr std::int64_t unlimited = std::numeric_limits<std::int64_t>::max();
+
 /// A request that takes space, with its size rounded up.
 struct Block {
   Lifetime lifetime;
   std::int64_t bytes;
   int request;
+
+  int length() const { return lifetime.end - lifetime.begin; }
 };
 
 /// Requests in the form that the planner works on. The steps are renumbered, so that there are no
 /// more of them than blocks, and the same pairs of blocks are live together.
 struct Problem {
-  std::vector<Block> blocks;
+  std::vector<Block> blocks;  ///< By birth, and the longest first among those born together.
+  std::size_t request_count = 0;
   int step_count = 0;
   std::int64_t most_live_bytes = 0;
 };

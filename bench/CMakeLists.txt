@@ -20,4 +20,5 @@ tenon_configure(tenon-probe)
 target_compile_options(tenon-probe PRIVATE -O3 -march=native -ffp-contract=fast)
 target_link_libraries(tenon-probe PRIVATE tenon_bench_tools Threads::Threads)
 
+add_subdirectory(planner)
 add_subdirectory(runners)

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <catch2/catch_test_macros.hpp>
 #include <limits>
+#include <numeric>
 #include <random>
 #include <stdexcept>
 
@@ -13,8 +14,9 @@ namespace {
 using Requests = std::vector<Request>;
 using Offsets = std::vector<std::int64_t>;
 
-Plan checked_plan(const Requests& requests, std::int64_t alignment = 64) {
-  Plan result = plan(requests, alignment);
+Plan checked_plan(const Requests& requests, std::int64_t alignment = 64,
+                  const Budget& budget = {}) {
+  Plan result = plan(requests, alignment, budget);
   const std::string fault = find_fault(requests, result, alignment).value_or("");
   INFO(fault);
   REQUIRE(fault.empty());
@@ -46,9 +48,46 @@ std::int64_t count_most_live_bytes(const Requests& requests, std::int64_t alignm
   return most;
 }
 
+/// A full arena of 2^20 bytes, whose largest piece is cut at random until there are `count`.
+Requests cut_rectangle(std::mt19937& random, int count) {
+  const auto steps = [](const Request& piece) { return piece.lifetime.end - piece.lifetime.begin; };
+  Requests pieces{{{0, 1000}, 1 << 20}};
+  while (std::ssize(pieces) < count) {
+    Request& piece = *std::ranges::max_element(
+        pieces, {}, [&](const Request& other) { return other.bytes * steps(other); });
+    Request rest = piece;
+    if (random() % 2 == 0) {
+      rest.lifetime.begin += static_cast<int>(random() % steps(piece));
+      piece.lifetime.end = rest.lifetime.begin;
+    } else {
+      rest.bytes = static_cast<std::int64_t>(random() % piece.bytes);
+      piece.bytes -= rest.bytes;
+    }
+    pieces.push_back(rest);
+  }
+  return pieces;
+}
+
+/// Some best plan is what stacking the requests in some order gives, so this tries every order.
+std::int64_t smallest_arena(const Requests& requests, int step_count) {
+  std::vector<int> order(requests.size());
+  std::ranges::iota(order, 0);
+  std::int64_t smallest = std::numeric_limits<std::int64_t>::max();
+  do {
+    Offsets heights(step_count);
+    for (const int index : order) {
+      const auto [lifetime, bytes] = requests[index];
+      const auto under = std::span(heights).subspan(lifetime.begin, lifetime.end - lifetime.begin);
+      std::ranges::fill(under, std::ranges::max(under) + bytes);
+    }
+    smallest = std::min(smallest, std::ranges::max(heights));
+  } while (std::ranges::next_permutation(order).found);
+  return smallest;
+}
+
 TEST_CASE("requests share space only if they are never live together") {
   CHECK(checked_plan({{{0, 1}, 64}, {{1, 2}, 64}}).offsets == Offsets{0, 0});
-  CHECK(checked_plan({{{0, 2}, 64}, {{1, 3}, 64}, {{2, 4}, 64}}).offsets == Offsets{0, 64, 0});
+  CHECK(checked_plan({{{0, 2}, 64}, {{1, 3}, 64}, {{2, 4}, 64}}).bytes == 128);
 }
 
 TEST_CASE("sizes are rounded up to the alignment") {
@@ -128,10 +167,65 @@ TEST_CASE("random plans are valid, repeatable and near the bound") {
   CHECK(total_bytes <= total_bound + total_bound / 50);
 }
 
+TEST_CASE("the search packs a cut rectangle, and more effort never does worse") {
+  for (unsigned seed = 0; seed < 10; ++seed) {
+    CAPTURE(seed);
+    std::mt19937 random(seed);
+    const Requests pieces = cut_rectangle(random, 300);
+    const Plan greedy = checked_plan(pieces, 1, {.effort = 0});
+    const Plan quick = checked_plan(pieces, 1);
+    const Plan thorough = checked_plan(pieces, 1, {thorough_effort});
+    CHECK(greedy.bytes > (1 << 20) * 1.05);
+    CHECK(quick.bytes <= greedy.bytes);
+    CHECK(thorough.bytes <= quick.bytes);
+    CHECK(thorough.bytes <= (1 << 20) * 1.01);
+    CHECK(plan(pieces, 1, {thorough_effort}).offsets == thorough.offsets);
+  }
+}
+
+TEST_CASE("the search finds the best plan of a small problem") {
+  constexpr int step_count = 6;
+  std::mt19937 random(1);
+  for (int searched = 0; searched < 100;) {
+    Requests requests;
+    for (int index = 0; index < 8; ++index) {
+      const auto begin = static_cast<int>(random() % step_count);
+      const int end = std::min(step_count, begin + 1 + static_cast<int>(random() % 3));
+      requests.push_back({{begin, end}, 1 + static_cast<std::int64_t>(random() % 5)});
+    }
+    if (plan(requests, 1, {.effort = 0}).bytes == lower_bound(requests, 1)) continue;
+    ++searched;
+    REQUIRE(checked_plan(requests, 1).bytes == smallest_arena(requests, step_count));
+  }
+}
+
+TEST_CASE("the search ends by itself if the bound cannot be met") {
+  // Every step is full. Each block of 2 takes a half, so the longest of 1 would have to share its
+  // own half with two others at step 2.
+  const Requests requests{{{0, 1}, 2}, {{0, 2}, 2}, {{1, 4}, 1}, {{1, 3}, 1},
+                          {{2, 3}, 1}, {{2, 4}, 1}, {{3, 5}, 2}, {{4, 5}, 2}};
+  CHECK(lower_bound(requests, 1) == 4);
+  CHECK(smallest_arena(requests, 5) == 5);
+  CHECK(checked_plan(requests, 1, {std::numeric_limits<std::int64_t>::max()}).bytes == 5);
+}
+
+TEST_CASE("the caller can stop the search, and is not asked if there is none") {
+  int questions = 0;
+  const Budget budget{thorough_effort, [&] { return ++questions > 0; }};
+  checked_plan({{{0, 2}, 64}, {{1, 3}, 64}}, 1, budget);
+  CHECK(questions == 0);
+  std::mt19937 random(1);
+  const Requests pieces = cut_rectangle(random, 300);
+  CHECK(checked_plan(pieces, 1, budget).offsets == plan(pieces, 1, {.effort = 0}).offsets);
+  CHECK(questions == 1);
+}
+
 TEST_CASE("a hundred thousand requests are planned") {
   std::mt19937 random(1);
-  const Requests scattered = random_requests(random, 100'000, 1000);
-  CHECK(checked_plan(scattered).bytes <= lower_bound(scattered) * 11 / 10);
+  for (const int long_one_in : {1000, 20}) {
+    const Requests scattered = random_requests(random, 100'000, long_one_in);
+    CHECK(checked_plan(scattered).bytes <= lower_bound(scattered) * 11 / 10);
+  }
   const Requests crowded(100'000, {{0, 1}, 64});
   CHECK(checked_plan(crowded).bytes == 6'400'000);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -20,17 +21,31 @@ struct Plan {
   std::int64_t bytes = 0;             ///< The size of the arena.
 };
 
+/// Little enough to spend whenever a new shape is bound.
+inline constexpr std::int64_t quick_effort = 150'000;
+/// For a plan that is made once and kept.
+inline constexpr std::int64_t thorough_effort = 20'000'000;
+
+/// How long to search for a smaller arena. None of it is spent once a plan meets `lower_bound`.
+struct Budget {
+  /// A count of the search's steps, each a look at one request or at one moment. 0 means no search.
+  std::int64_t effort = quick_effort;
+  /// If given, it is asked now and then, and ends the search early by returning true.
+  std::function<bool()> should_stop{};
+};
+
 /// Gives each request an offset, such that requests that are live at the same step share no byte.
 /// Sizes are rounded up to `alignment`, so every offset and the total are multiples of it.
 ///
-/// The result depends on the arguments alone. It is a heuristic, quick enough to run whenever a new
-/// shape is bound: best fit by decreasing size, then a few other orders if that misses
-/// `lower_bound`. Time grows with the number of requests, and with how many are live together.
+/// It tries a few greedy placements, in time close to linear, and if they all miss `lower_bound` it
+/// searches within the budget. The result depends on the arguments alone, and more effort never
+/// gives a larger arena.
 ///
 /// Throws std::overflow_error if the arena's size does not fit in 63 bits, and
 /// std::invalid_argument for a negative size, a lifetime that begins below 0 or after its end, or
 /// an alignment that is not a power of two.
-Plan plan(std::span<const Request> requests, std::int64_t alignment = 64);
+Plan plan(std::span<const Request> requests, std::int64_t alignment = 64,
+          const Budget& budget = {});
 
 /// The most bytes, after rounding to `alignment`, that are live at once. No plan is smaller.
 /// Throws as `plan` does.
