@@ -17,3 +17,16 @@ tenon_example_test(classify [[
 batch of 2: class 6 (0.096) class 2 (0.145)
 batch of 3: class 10 (0.095) class 2 (0.125) class 2 (0.143)
 ]] ${PROJECT_SOURCE_DIR}/examples/models/demo.onnxtxt)
+
+# From the potential and its derivative in closed form.
+tenon_example_test(forces [[
+energy -2.8518, force on the first atom 2.2117 2.2117 2.2400
+relaxed energy -6.0000
+]])
+
+# The parameters that the samples were made with.
+tenon_example_test(fit [[
+amplitude 2.000
+decay 0.500
+frequency 1.500
+]])
