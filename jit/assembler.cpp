@@ -35,7 +35,7 @@ Bindings typical_sizes(const runtime::LibraryCall& call) {
 
 LoweredGraph Assembler::fuse(const Graph& graph) const {
   LoweredGraph lowered =
-      Lowering::lower(graph, [&](const Node& node) { return goes_to_onednn(node, kernels_); });
+      Lowering::lower(graph, [&](const Node& node) { return choose_method(node, *options_); });
   merge_stages(lowered);
   split_long_reductions(lowered);
   copy_into_panels(lowered, target_);

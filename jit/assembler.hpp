@@ -19,8 +19,10 @@ namespace tenon::jit {
 /// filling in the weights, as jobs that can run side by side.
 class Assembler {
  public:
-  Assembler(Target target, Kernels kernels, runtime::Executable& executable)
-      : target_(std::move(target)), kernels_(kernels), executable_(&executable) {}
+  Assembler(const CompileOptions& options, runtime::Executable& executable)
+      : target_(host_target(options.instruction_set)),
+        options_(&options),
+        executable_(&executable) {}
 
   runtime::Block assemble(const Graph& graph);
 
@@ -34,7 +36,7 @@ class Assembler {
   int request(Function function);
 
   Target target_;
-  Kernels kernels_;
+  const CompileOptions* options_;
   runtime::Executable* executable_;
   std::map<std::string, int> numbers_;  ///< By a function's text.
 };

@@ -1,6 +1,6 @@
 #include "backend_choice.hpp"
 
-#include "loops/stage.hpp"
+#include "fusion/winograd.hpp"
 #include "onednn/onednn.hpp"
 
 namespace tenon::jit {
@@ -24,9 +24,12 @@ bool suits_library(const Node& node) {
 
 }  // namespace
 
-bool goes_to_onednn(const Node& node, Kernels kernels) {
-  if (kernels == Kernels::llvm) return false;
-  return (kernels == Kernels::onednn || suits_library(node)) && onednn_supports(node);
+Method choose_method(const Node& node, const CompileOptions& options) {
+  if (options.kernels == Kernels::onednn && onednn_supports(node)) return {.by_library = true};
+  if (const auto side = options.winograd ? winograd_tile(node) : std::nullopt)
+    return {.winograd_tile = side};
+  return {.by_library = options.kernels == Kernels::automatic && suits_library(node) &&
+                        onednn_supports(node)};
 }
 
 }  // namespace tenon::jit

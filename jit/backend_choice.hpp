@@ -2,9 +2,11 @@
 
 #include <tenon/compile.hpp>
 
+#include "fusion/lowering.hpp"
+
 namespace tenon::jit {
 
-/// Whether a MatMul or Conv node goes to oneDNN rather than to generated code.
-bool goes_to_onednn(const Node& node, Kernels kernels);
+/// Decides how a MatMul or Conv node is computed.
+Method choose_method(const Node& node, const CompileOptions& options);
 
 }  // namespace tenon::jit

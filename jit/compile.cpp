@@ -70,7 +70,7 @@ Program compile(const Graph& graph, const CompileOptions& options, CompileReport
   PassResult optimised = run_passes(graph, default_passes(options.passes), options.passes);
   clock.end("optimise");
 
-  jit::Assembler assembler(jit::host_target(options.instruction_set), options.kernels, executable);
+  jit::Assembler assembler(options, executable);
   executable.main = assembler.assemble(optimised.graph);
   optimised.graph = {};
   clock.end("fuse and schedule");

@@ -45,7 +45,8 @@ void emit_body(const Function& function, llvm::Function& code, const Target& tar
                        constant_elements});
   }
   MemoryEmitter memory(builder, target, indices, std::move(regions), buffers);
-  Emission emission{builder, target, indices, memory, fault};
+  Emission emission{builder, target, indices,
+                    memory,  fault,  builder.CreateAlloca(builder.getInt1Ty())};
 
   const auto run_task = [&](Dim task) {
     for (const GridAxis& axis : function.grid | std::views::reverse) {
@@ -54,7 +55,12 @@ void emit_body(const Function& function, llvm::Function& code, const Target& tar
                      indices.scalar(is_outermost ? task : task % axis.tile_count()));
       task = indices.name(indices.scalar(task / axis.tile_count()), unbounded);
     }
-    for (const Stage& stage : function.stages) emit_stage(emission, stage, function.grid);
+    builder.CreateStore(builder.getFalse(), emission.alarm);
+    for (const Stage& stage : function.stages) {
+      llvm::Value* condition =
+          stage.needs_alarm ? builder.CreateLoad(builder.getInt1Ty(), emission.alarm) : nullptr;
+      indices.when(condition, [&] { emit_stage(emission, stage, function.grid); });
+    }
   };
   if (function.grid.empty()) {
     run_task(0);

@@ -161,7 +161,7 @@ llvm::Value* IndexEmitter::holds(const Guards& guards) {
 void IndexEmitter::loop(const Dim& begin, const Dim& end, std::int64_t step, const Dim& limit,
                         const std::function<void(const Dim&)>& body) {
   if (provably_at_most(end, begin)) return;
-  when({end - begin - 1}, [&] {
+  when(Guards{end - begin - 1}, [&] {
     if (provably_at_most(end, begin + step)) {
       return body(begin.is_static() || begin.as_symbol() ? begin : name(scalar(begin), limit));
     }
@@ -182,8 +182,7 @@ void IndexEmitter::loop(const Dim& begin, const Dim& end, std::int64_t step, con
   });
 }
 
-void IndexEmitter::when(const Guards& guards, const std::function<void()>& body) {
-  llvm::Value* condition = holds(guards);
+void IndexEmitter::when(llvm::Value* condition, const std::function<void()>& body) {
   if (!condition) return body();
   if (condition == builder_->getFalse()) return;
   llvm::Function* function = builder_->GetInsertBlock()->getParent();

@@ -42,7 +42,9 @@ class IndexEmitter {
   /// that stays below `limit`. A range that is known to have one value needs no loop.
   void loop(const Dim& begin, const Dim& end, std::int64_t step, const Dim& limit,
             const std::function<void(const Dim&)>& body);
-  void when(const Guards& guards, const std::function<void()>& body);
+  void when(const Guards& guards, const std::function<void()>& body) { when(holds(guards), body); }
+  /// A null condition always holds.
+  void when(llvm::Value* condition, const std::function<void()>& body);
 
  private:
   struct Definition {

@@ -42,7 +42,7 @@ class StageEmitter {
       if (expression.kind == Kind::reduce) {
         reductions_.push_back(position);
         (stage.ordered ? scanned_ : roots[1]).append_range(expression.operands);
-      } else if (expression.kind == Kind::check) {
+      } else if (expression.has_effect()) {
         roots.at(stage.ordered || (dependence.axes(position) & stage.reduced_set()) != 0)
             .push_back(position);
       }
@@ -147,11 +147,16 @@ class StageEmitter {
     for (std::size_t first = 0; first < where.size(); first += size) {
       const auto group = std::span(where).subspan(first, std::min(size, where.size() - first));
       if (&phase == &inner_ && stage_->ordered) scan(group);
-      tile_.compute(phase.needed, group);
-      consume(group);
+      // All loads come before any store, so that a result can overwrite its operand. But many
+      // values cannot all wait in registers.
+      if (!stage_->has_many_stores()) tile_.compute(phase.needed, group);
       for (const Store* store : phase.stores) {
+        if (stage_->has_many_stores())
+          tile_.compute(tile_.dependence().needed_by({&store->value, 1}, false), group);
         if (!tile_.stores_in_blocks(*store)) tile_.store(*store, group);
       }
+      tile_.compute(phase.needed, group);
+      consume(group);
     }
     for (const Store* store : phase.stores) {
       if (tile_.stores_in_blocks(*store)) tile_.store(*store, where);

@@ -165,6 +165,17 @@ llvm::Value* TileEmitter::emit_single(int expression, const Position& position) 
       return builder.CreateSExt(lanes, lanes->getType()->getWithNewBitWidth(64));
     }
     case Kind::load: return emit_load(expression, position);
+    case Kind::alarm: {
+      llvm::Value* value = input(0);
+      llvm::Value* raised = builder.CreateFCmpUNO(builder.CreateFSub(value, value), value);
+      if (llvm::Value* live = live_lanes(position))
+        raised = builder.CreateAnd(indices.spread(raised), indices.spread(live));
+      if (raised->getType()->isVectorTy()) raised = builder.CreateOrReduce(raised);
+      builder.CreateStore(
+          builder.CreateOr(builder.CreateLoad(builder.getInt1Ty(), emission_->alarm), raised),
+          emission_->alarm);
+      return value;
+    }
     case Kind::multiply_add:
       return emit_multiply_add(builder, emission_->target, input(0), input(1), input(2));
     case Kind::choose: {

@@ -15,6 +15,7 @@ struct Emission {
   IndexEmitter& indices;
   MemoryEmitter& memory;
   llvm::AllocaInst* fault;
+  llvm::AllocaInst* alarm;
 
   /// A mutable variable, which later becomes a register.
   llvm::AllocaInst* variable(llvm::Type* type) const;

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "fusion/lowering.hpp"
+#include "fusion/winograd.hpp"
 
 namespace tenon::jit {
 
@@ -92,6 +93,20 @@ void Lowering::lower_conv(const Node& node) {
     }
     return builder.reduce(Reduction::sum, {element, builder.read(weights, tap)});
   });
+}
+
+void Lowering::lower_by_winograd(const Node& node, int side, Value result) {
+  const Value image = node.operands[0];
+  Arrays& arrays = placement_.arrays;
+  if (stride(image, 1) != 1) placement_.array_of[image.id()] = densely(image, channels_last(4));
+  const ArrayId wanted = destination(result);
+  std::optional<AxisOrder>& order = arrays[arrays.root(wanted)].order;
+  if (!order) order = channels_last(4);
+  const ArrayId array =
+      order->back() == 1 ? wanted : arrays.add(result.type(), Home::arena, channels_last(4));
+  work_.append_range(lower_winograd(node, side, result, array, placement_));
+  placement_.array_of[result.id()] = array;
+  if (array != wanted) copy(result, wanted);
 }
 
 void Lowering::lower_to_library(const Node& node) {

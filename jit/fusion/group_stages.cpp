@@ -166,7 +166,7 @@ void chain_small_kernels(LoweredGraph& graph) {
   bool last_is_small = false;
   for (Work& work : graph.work) {
     auto* kernel = std::get_if<Kernel>(&work);
-    const bool small = kernel && is_small(*kernel);
+    const bool small = kernel && !kernel->is_final && is_small(*kernel);
     if (small) kernel->shared.clear();
     if (small && last_is_small && std::get<Kernel>(chained.back()).stages.size() < longest_chain) {
       std::get<Kernel>(chained.back()).stages.append_range(kernel->stages | std::views::as_rvalue);

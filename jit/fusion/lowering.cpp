@@ -28,7 +28,7 @@ Lowering::Lowering(const Graph& graph)
       placement_{plan_storage(graph), {}, std::vector<ArrayId>(graph.value_count(), -1)},
       destinations_(graph.value_count(), -1) {}
 
-LoweredGraph Lowering::lower(const Graph& graph, const LibraryChoice& use_library) {
+LoweredGraph Lowering::lower(const Graph& graph, const MethodChoice& choose) {
   Lowering lowering(graph);
   auto& [plan, arrays, array_of] = lowering.placement_;
   for (const Value input : graph.inputs()) {
@@ -38,7 +38,7 @@ LoweredGraph Lowering::lower(const Graph& graph, const LibraryChoice& use_librar
     lowering.destinations_[value.id()] = arrays.add(value.type(), Home::output);
   }
   lowering.place_parts();
-  for (const Node& node : graph.nodes()) lowering.lower(node, use_library);
+  for (const Node& node : graph.nodes()) lowering.lower(node, choose);
 
   ArrayId output = static_cast<ArrayId>(graph.inputs().size());
   for (const auto& [name, value] : graph.outputs()) {
@@ -74,16 +74,26 @@ void Lowering::place_parts() {
   }
 }
 
-void Lowering::lower(const Node& node, const LibraryChoice& use_library) {
+void Lowering::lower(const Node& node, const MethodChoice& choose) {
   if (is_call(node)) return lower_call(node);
   const Value value = node.result();
   if (node.is<Input>() || node.is<Constant>() || !placement_.plan.stored[value.id()]) return;
 
   if (product(value.shape()) == 0) {
     // There is nothing to compute, and nothing will read it.
+  } else if (const auto conv = waiting_.find(value.id()); conv != waiting_.end()) {
+    lower_by_winograd(*conv->second.first, conv->second.second, value);
   } else if (node.is<MatMul>() || node.is<Conv>()) {
-    if (use_library(node)) return lower_to_library(node);
-    node.is<MatMul>() ? lower_matmul(node) : lower_conv(node);
+    const Method method = choose(node);
+    if (method.by_library) return lower_to_library(node);
+    if (const std::optional<int> side = method.winograd_tile) {
+      // Its last stage stores a whole tile at each point, so no other stage could merge into it.
+      const Value end = placement_.plan.epilogue_ends[value.id()];
+      if (end && waiting_.try_emplace(end.id(), &node, *side).second) return;
+      lower_by_winograd(node, *side, value);
+    } else {
+      node.is<MatMul>() ? lower_matmul(node) : lower_conv(node);
+    }
   } else if (node.is<Concat>()) {
     lower_concat(node);
   } else if (node.is<Reduce>() && !is_short_reduction(node)) {
@@ -235,6 +245,7 @@ double Lowering::stride(Value value, int axis) {
 
 void Lowering::add(StageBuilder&& builder) {
   Stage stage = std::move(builder).finish();
+  split_axes(stage);
   if (points(stage.parallel) != 0) work_.emplace_back(Kernel::of(std::move(stage)));
 }
 

@@ -7,14 +7,18 @@
 
 namespace tenon::jit {
 
-/// Says whether a MatMul or Conv node goes to the library.
-using LibraryChoice = std::function<bool(const Node&)>;
+/// How a MatMul or Conv node is computed.
+struct Method {
+  bool by_library = false;
+  std::optional<int> winograd_tile{};
+};
+using MethodChoice = std::function<Method(const Node&)>;
 
 /// Turns a graph into one stage, or call, for each stored value. The first arrays are the inputs,
 /// and then come the outputs.
 class Lowering {
  public:
-  static LoweredGraph lower(const Graph& graph, const LibraryChoice& use_library);
+  static LoweredGraph lower(const Graph& graph, const MethodChoice& choose);
 
  private:
   using Fill = std::function<int(StageBuilder&, const Index&)>;
@@ -22,7 +26,7 @@ class Lowering {
   explicit Lowering(const Graph& graph);
 
   void place_parts();
-  void lower(const Node& node, const LibraryChoice& use_library);
+  void lower(const Node& node, const MethodChoice& choose);
   void lower_concat(const Node& node);
   void lower_reduce(const Node& node);
   void lower_scan(const Node& node);
@@ -33,6 +37,7 @@ class Lowering {
   void lower_matmul(const Node& node);
   void lower_conv(const Node& node);
   void lower_to_library(const Node& node);
+  void lower_by_winograd(const Node& node, int side, Value result);
 
   /// The array that `value` is to be stored in.
   ArrayId destination(Value value);
@@ -50,6 +55,8 @@ class Lowering {
   Placement placement_;
   std::vector<ArrayId> destinations_;             ///< By value; -1 until one is chosen.
   std::map<std::pair<int, int>, ArrayId> parts_;  ///< By a Concat's position and operand.
+  /// By value: the convolution that waits to compute it as its epilogue, and the side of its tiles.
+  std::map<int, std::pair<const Node*, int>> waiting_;
   std::vector<Work> work_;
 };
 

@@ -152,7 +152,7 @@ void remove_dead_stores(LoweredGraph& graph) {
     return is_read[array] || graph.arrays[array].home == Home::output;
   };
   for (Work& work : graph.work | std::views::reverse) {
-    if (auto* kernel = std::get_if<Kernel>(&work)) {
+    if (auto* kernel = std::get_if<Kernel>(&work); kernel && !kernel->is_final) {
       Stage& stage = kernel->stages.front();
       std::erase_if(stage.stores, [&](const Store& store) {
         return std::ranges::none_of(graph.arrays.lineage(store.array), is_needed);

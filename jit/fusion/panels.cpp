@@ -79,7 +79,9 @@ void copy_into_panels(LoweredGraph& graph, const Target& target) {
   std::vector<Work> all;
   for (Work& work : graph.work) {
     auto* kernel = std::get_if<Kernel>(&work);
-    const int columns = kernel && !kernel->stages[0].ordered ? column_axis(kernel->stages[0]) : -1;
+    const int columns = kernel && !kernel->is_final && !kernel->stages[0].ordered
+                            ? column_axis(kernel->stages[0])
+                            : -1;
     if (columns >= 0) {
       Stage& stage = kernel->stages[0];
       for (Expression& load : stage.expressions) {

@@ -167,7 +167,7 @@ bool checks_results(const Stage& stage, const Dependence& dependence) {
 void split_long_reductions(LoweredGraph& graph) {
   std::vector<Work> all;
   for (Work& work : graph.work) {
-    if (auto* kernel = std::get_if<Kernel>(&work)) {
+    if (auto* kernel = std::get_if<Kernel>(&work); kernel && !kernel->is_final) {
       Stage& stage = kernel->stages[0];
       const Dependence dependence(stage);
       if (should_split(*kernel, graph.arrays) && !checks_results(stage, dependence)) {

@@ -13,11 +13,6 @@ namespace {
 using namespace primitive;
 using Kind = Expression::Kind;
 
-/// Adds a guard, unless it always holds.
-void require(Guards& guards, const Dim& guard) {
-  if (!provably_at_most(0, guard) && !std::ranges::contains(guards, guard)) guards.push_back(guard);
-}
-
 Guards both(Guards guards, const Guards& more) {
   for (const Dim& guard : more) require(guards, guard);
   return guards;
@@ -94,17 +89,27 @@ Index StageBuilder::add_axes(std::vector<Axis>& axes, const Shape& shape) {
   return index;
 }
 
+StageBuilder::KeyLess::Key StageBuilder::normalise(Value value, Index& index,
+                                                   const Guards& guards) {
+  for (int axis = 0; axis < value.rank(); ++axis) {
+    if (value.shape()[axis] == 1) index[axis] = 0;
+  }
+  KeyLess::Key key{value.id(), index};
+  key.second.append_range(guards);
+  return key;
+}
+
+void StageBuilder::assume(Value value, Index index, const Guards& guards, int expression) {
+  known_.emplace(normalise(value, index, guards), expression);
+}
+
 int StageBuilder::read(Value value, Index index, const Guards& guards) {
   if (product(value.shape()) == 0 || never_hold(guards)) {
     return literal(Tensor::zeros(value.element_type(), {}));
   }
   const Tensor* constant = value.constant();
   if (constant && constant->size() == 1) return literal(*constant);
-  for (int axis = 0; axis < value.rank(); ++axis) {
-    if (value.shape()[axis] == 1) index[axis] = 0;
-  }
-  KeyLess::Key key{value.id(), index};
-  key.second.append_range(guards);
+  KeyLess::Key key = normalise(value, index, guards);
   if (const auto found = known_.find(key); found != known_.end()) return found->second;
 
   ArrayId& array = placement_->array_of[value.id()];
@@ -331,7 +336,7 @@ Stage StageBuilder::finish() && {
   for (const int position : credited_)
     stage_.origins.append_range(graph_->nodes()[position].origins);
   stage_.remove_unused();
-  split_axes(stage_);
+
   return std::move(stage_);
 }
 

@@ -37,6 +37,9 @@ class StageBuilder {
   int read_padded(Value value, Index index, const Shape& before, int padding,
                   const Guards& guards = {});
 
+  /// Says what `read` is to give for an element.
+  void assume(Value value, Index index, const Guards& guards, int expression);
+
   int literal(const Tensor& scalar);
   int load(ArrayId array, const Index& index, const Guards& guards = {});
   int apply(ScalarOperation operation, std::vector<int> operands, ElementType result);
@@ -60,6 +63,8 @@ class StageBuilder {
     bool operator()(const Key& left, const Key& right) const;
   };
 
+  /// Sets the index to 0 along axes of size 1, and gives the element's key.
+  static KeyLess::Key normalise(Value value, Index& index, const Guards& guards);
   static Index add_axes(std::vector<Axis>& axes, const Shape& shape);
   int compute(const Node& node, const Index& index, const Guards& guards);
   int elementwise(const Node& node, const Index& index, const Guards& guards);

@@ -46,7 +46,7 @@ struct Recipe {
 /// Where a value is needed.
 struct Demand {
   int count = 0;           ///< Of distinct places, up to two.
-  int stage = 0;           ///< The stored value that the first place computes.
+  Value stage{};           ///< The stored value that the first place computes.
   std::size_t path = 0;    ///< Tells apart the ways in which that stage addresses it.
   bool is_reread = false;  ///< Some place needs each element several times.
   int copies = 1;          ///< How often its code would be written out.
@@ -68,13 +68,15 @@ struct Demand {
 class Planner {
  public:
   explicit Planner(const Graph& graph)
-      : plan{std::vector<bool>(graph.value_count()), std::vector<int>(graph.value_count())},
+      : plan{std::vector<bool>(graph.value_count()), std::vector<int>(graph.value_count()),
+             std::vector<Value>(graph.value_count())},
         recipes_(graph.value_count()),
         demands_(graph.value_count()),
-        stage_sizes_(graph.value_count()) {
+        stage_sizes_(graph.value_count()),
+        is_output_(graph.value_count()) {
     for (const Graph::Output& output : graph.outputs()) {
       ++plan.uses[output.value.id()];
-      plan.stored[output.value.id()] = true;
+      plan.stored[output.value.id()] = is_output_[output.value.id()] = true;
     }
     for (const Node& node : graph.nodes()) mark_unavoidable(node);
     for (const Node& node : graph.nodes()) write_recipe(node);
@@ -126,11 +128,13 @@ class Planner {
 
   bool should_store(const Node& node, const Demand& demand) const {
     if (demand.depth > most_nodes_in_a_stage) return true;
-    if (is_view(node) || node.operands.empty()) return false;
+    // Padding costs a mask, so it is its operand that may be worth storing.
+    if (is_view(node) || node.is<Pad>() || node.operands.empty()) return false;
     // A contraction can write its part of a concatenation in place.
     const auto is_epilogue = [&](Value operand) { return recipes_[operand.id()].is_epilogue; };
     if (node.is<Concat>() && std::ranges::any_of(node.operands, is_epilogue)) return true;
-    if (stage_sizes_[demand.stage] > most_nodes_in_a_stage || demand.copies > most_copies) {
+    if ((demand.stage && stage_sizes_[demand.stage.id()] > most_nodes_in_a_stage) ||
+        demand.copies > most_copies) {
       return true;
     }
     return (demand.count > 1 || demand.is_reread) && !recipes_[node.result().id()].is_cheap();
@@ -145,10 +149,12 @@ class Planner {
     const Value value = node.result();
     Demand demand = demands_[value.id()];
     if (plan.stored[value.id()] || should_store(node, demand)) {
+      if (demand.count == 1 && demand.path == 0 && !is_output_[value.id()])
+        plan.epilogue_ends[value.id()] = demand.stage;
       plan.stored[value.id()] = true;
-      demand = {.count = 1, .stage = value.id()};
+      demand = {.count = 1, .stage = value};
     }
-    stage_sizes_[demand.stage] += demand.copies;
+    if (demand.stage) stage_sizes_[demand.stage.id()] += demand.copies;
     ++demand.depth;
     for (const auto& [position, operand] : std::views::enumerate(node.operands)) {
       Demand passed = demand;
@@ -172,6 +178,7 @@ class Planner {
   std::vector<Recipe> recipes_;
   std::vector<Demand> demands_;
   std::vector<int> stage_sizes_;
+  std::vector<bool> is_output_;
 };
 
 }  // namespace

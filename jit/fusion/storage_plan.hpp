@@ -11,6 +11,9 @@ struct StoragePlan {
   std::vector<bool> stored;  ///< By value.
   std::vector<int> uses;     ///< By value: how many operands and outputs name it.
 
+  /// By value: the stored value that alone uses it, if that is an elementwise function of it.
+  std::vector<Value> epilogue_ends;
+
   /// Whether `value` is a product that may fuse with the one addition that uses it.
   bool is_fusable_product(Value value) const;
 };

@@ -20,7 +20,7 @@ class Timeline {
     for (const ArrayId array : writes) producers.append_range(writers_[array]);  // A scatter's.
 
     const auto* kernel = std::get_if<Kernel>(&work);
-    int entry = kernel ? find_partner(*kernel, reads, producers, join) : -1;
+    int entry = kernel && !kernel->is_final ? find_partner(*kernel, reads, producers, join) : -1;
     if (entry < 0) {
       entry = static_cast<int>(entries_.size());
       if (!kernel && !std::get<Call>(work).step.binds.empty()) last_binding_ = clock_;
@@ -64,7 +64,9 @@ class Timeline {
       auto* earlier = std::get_if<Kernel>(&entry.work);
       // Either the new work moves up to the old, or the old moves down to the new.
       const bool can_move_up = ready <= entry.time;
-      if (!earlier || (!can_move_up && entry.has_dependents) || !join(*earlier, kernel)) continue;
+      if (!earlier || earlier->is_final || (!can_move_up && entry.has_dependents) ||
+          !join(*earlier, kernel))
+        continue;
       if (!can_move_up) entry.time = clock_++;
       return candidate;
     }

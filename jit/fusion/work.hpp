@@ -14,6 +14,9 @@ struct Kernel {
   std::vector<Stage> stages;
   std::vector<Axis> shared;  ///< Each is among the parallel axes of every stage.
 
+  /// It was lowered whole, and is not to be merged, split or grouped.
+  bool is_final = false;
+
   static Kernel of(Stage stage);
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <vector>
@@ -36,6 +37,8 @@ struct Array : runtime::Buffer {
   /// Left open until the first stage that writes the array says what suits it.
   std::optional<AxisOrder> order;
   std::optional<Part> part_of;
+  /// For a constant that is derived from others: computes it, once it is packed.
+  std::function<Tensor()> derive;
 };
 
 /// All the arrays of one block.

@@ -26,6 +26,10 @@ double estimate(const Dim& dim) {
   return static_cast<double>(dim.evaluate(guesses));
 }
 
+void require(Guards& guards, const Dim& guard) {
+  if (!provably_at_most(0, guard) && !std::ranges::contains(guards, guard)) guards.push_back(guard);
+}
+
 Expression Expression::literal(const Tensor& scalar) {
   static_assert(std::endian::native == std::endian::little);
   Expression expression{.kind = Kind::literal, .type = scalar.type()};
@@ -87,7 +91,7 @@ void Stage::remove_unused() {
   roots.reserve(stores.size());
   for (const Store& store : stores) roots.push_back(store.value);
   for (int position = 0; position < std::ssize(expressions); ++position) {
-    if (expressions[position].kind == Kind::check) roots.push_back(position);
+    if (expressions[position].has_effect()) roots.push_back(position);
   }
   const std::vector<bool> needed = Dependence(*this).needed_by(roots, true);
 
@@ -189,6 +193,7 @@ namespace {
 
 /// Sums `weight` over the expressions, counting each once for every time that it is computed.
 Dim weigh(const Stage& stage, const std::function<int(const Expression&)>& weight) {
+  if (stage.needs_alarm) return 0;
   const Dependence dependence(stage);
   std::int64_t inner = 0;
   std::int64_t outer = 0;
@@ -237,6 +242,7 @@ std::string format_expression(const Expression& e) {
     case Kind::apply: return fmt::format("{}{}", e.operation, operands);
     case Kind::multiply_add: return "multiply_add" + operands;
     case Kind::choose: return "choose" + operands;
+    case Kind::alarm: return "alarm" + operands;
     case Kind::check:
       return fmt::format("check{} as {} below {} or fault {}", operands, e.dim, e.extent, e.bits);
     case Kind::reduce: break;
@@ -248,6 +254,7 @@ std::string format_expression(const Expression& e) {
 
 std::string format_as(const Stage& stage) {
   std::string text = stage.ordered ? "ordered" : stage.contracts ? "contraction" : "stage";
+  if (stage.needs_alarm) text += " after an alarm";
   const auto out = std::back_inserter(text);
   for (int number = 0; number < stage.axis_count(); ++number) {
     const Axis& axis = stage.axis(number);

@@ -36,6 +36,9 @@ struct Axis {
 /// Conditions of the form `guard >= 0`, all of which must hold.
 using Guards = std::vector<Dim>;
 
+/// Adds a guard, unless it always holds or is there.
+void require(Guards& guards, const Dim& guard);
+
 /// One value at each point of a stage.
 struct Expression {
   enum class Kind : std::uint8_t {
@@ -48,6 +51,8 @@ struct Expression {
     /// Gives the symbol `dim` the value of its operand, an index into `extent` elements. If that
     /// is out of range where the guards hold, the kernel reports `fault`, and goes on with 0.
     check,
+    /// Raises the task's alarm if its operand is NaN or infinite.
+    alarm,
     /// Combines the operand, or the product of two, over all the stage's reduced axes. In an
     /// ordered stage it is the running result.
     reduce,
@@ -65,6 +70,8 @@ struct Expression {
   Guards guards;
   std::string fault;
 
+  /// Whether it matters even if no store needs it.
+  bool has_effect() const { return kind == Kind::check || kind == Kind::alarm; }
   static Expression literal(const Tensor& scalar);
   bool operator==(const Expression&) const = default;
 };
@@ -105,6 +112,8 @@ struct Stage {
   bool ordered = false;
   /// A matrix product or a convolution.
   bool contracts = false;
+  /// It runs only in a task whose alarm has been raised, which is rare.
+  bool needs_alarm = false;
   std::vector<std::string> origins;
 
   /// Appends an expression, unless an equal one is there, and gives its position.
@@ -124,6 +133,8 @@ struct Stage {
   void for_each_dim(const std::function<void(const Dim&)>& visitor) const;
   void substitute(const Substitution& replacements);
   int division_count() const;
+  /// Whether it stores so many values at each point that they cannot all wait in registers.
+  bool has_many_stores() const { return stores.size() > 8; }
 
   /// Drops the expressions that no store or check needs.
   void remove_unused();

@@ -59,6 +59,7 @@ class Chooser {
 
   void choose() {
     choose_vector_axis();
+    if (stage_->needs_alarm) return order_loops();  // Short code matters more than speed there.
     const bool transposes = unroll_for_transposes();
     if (stage_->reduced.empty() || stage_->ordered) {
       if (!transposes) unroll_map();
@@ -187,8 +188,8 @@ class Chooser {
   /// Keeps about four independent vectors in flight, to hide the latency of long chains.
   void unroll_map() {
     constexpr int long_expression = 200;
-    int wanted = work_[0] + work_[1] > long_expression ? 2 : 4;
-    if (target_->vector_registers < 32 && work_[0] > 16) wanted /= 2;
+    int wanted = stage_->stores.size() >= 4 ? 1 : work_[0] + work_[1] > long_expression ? 2 : 4;
+    if (target_->vector_registers < 32 && work_[0] > 16) wanted = (wanted + 1) / 2;
     const auto take = [&](int number) {
       int unroll = most_unroll(number, wanted);
       while (!fits_shared(number, unroll)) --unroll;

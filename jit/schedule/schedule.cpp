@@ -28,6 +28,10 @@ StepDescription describe(const Kernel& kernel, const Arrays& arrays) {
   std::vector<std::string_view> words;
   std::set<std::string_view> seen;
   for (const Stage& stage : kernel.stages) {
+    if (stage.needs_alarm) {
+      words.insert(words.begin(), "winograd");
+      continue;
+    }
     for (const Expression& e : stage.expressions) {
       if (e.kind == Kind::apply) intern(words, format_as(e.operation));
       if (e.kind == Kind::multiply_add) intern<std::string_view>(words, "multiply_add");

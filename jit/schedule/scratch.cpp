@@ -66,20 +66,30 @@ class TileLayout {
   Dim size_ = 1;
 };
 
-/// Shrinks the array that `store` writes to one tile, and gives its new number of elements.
-std::optional<Dim> shrink(Kernel& kernel, const Stage& stage, Store& store,
-                          std::span<const GridAxis> grid, const Arrays& arrays) {
-  const ArrayId root = arrays.root(store.array);
-  if (grid.empty()) return product(arrays[root].type.shape);
-  const std::optional<DenseAccess> layout = as_dense(stage, store.offset);
-  if (!layout || root != store.array) return std::nullopt;
-  const TileLayout tile(*layout, grid);
-  store.offset = tile.offset(store.offset);
-  for (Stage& reader : kernel.stages) {
-    for (Expression& load : reader.expressions) {
-      if (load.array == root) load.dim = tile.offset(load.dim);
+/// Shrinks an array to one tile, and gives its new number of elements.
+std::optional<Dim> shrink(Kernel& kernel, ArrayId array, std::span<const GridAxis> grid,
+                          const Arrays& arrays) {
+  const Dim elements = product(arrays[arrays.root(array)].type.shape);
+  if (grid.empty()) return elements;
+  if (arrays[array].part_of) return std::nullopt;
+  // Any access that covers the array shows how the shared axes lie in it.
+  std::optional<DenseAccess> layout;
+  std::vector<Dim*> offsets;
+  for (Stage& stage : kernel.stages) {
+    const auto note = [&](Dim& offset) {
+      offsets.push_back(&offset);
+      if (!layout || layout->size != elements) layout = as_dense(stage, offset);
+    };
+    for (Expression& load : stage.expressions) {
+      if (load.array == array) note(load.dim);
+    }
+    for (Store& store : stage.stores) {
+      if (store.array == array) note(store.offset);
     }
   }
+  if (!layout || layout->size != elements) return std::nullopt;
+  const TileLayout tile(*layout, grid);
+  for (Dim* offset : offsets) *offset = tile.offset(*offset);
   return tile.size();
 }
 
@@ -88,7 +98,8 @@ std::optional<Dim> shrink(Kernel& kernel, const Stage& stage, Store& store,
 bool can_replace(std::span<const Stage> stages, const Stage& stage, const Store& store,
                  ArrayId operand, const Arrays& arrays) {
   const Array& result = arrays[store.array];
-  const bool in_step = !stage.ordered && !result.part_of &&
+  const bool in_step = !stage.ordered && !stage.has_many_stores() && !stage.needs_alarm &&
+                       !result.part_of &&
                        size_of(arrays[operand].type.element) == size_of(result.type.element);
   const auto is_operand = [&](ArrayId array) {
     return array >= 0 && arrays.root(array) == operand;
@@ -119,7 +130,7 @@ Scratch move_to_scratch(Kernel& kernel, std::span<const GridAxis> grid, const Ar
       if (arrays[root].home != Home::arena || !is_private(root) || scratch.offsets.contains(root)) {
         continue;
       }
-      const std::optional<Dim> elements = shrink(kernel, stage, store, grid, arrays);
+      const std::optional<Dim> elements = shrink(kernel, store.array, grid, arrays);
       if (!elements) continue;
       constexpr std::int64_t cache_line = 64;
       const Dim bytes =

@@ -12,6 +12,10 @@ namespace {
 
 constexpr std::int64_t cache_line = 64;
 
+Tensor elements_of(const Array& array) {
+  return array.derive ? array.derive() : array.constant;
+}
+
 /// A walk through a constant: loops, outermost first, around one run of lanes.
 struct Walk {
   std::int64_t start = 0;
@@ -87,26 +91,36 @@ void Weights::pack(Stage& stage) {
       }
       return position;
     };
-    const Dim outer = add_loops(stage.parallel);
+    // The loops go in the order in which they run: those over tasks, then those within one.
+    std::vector<Axis> axes = stage.parallel;
+    const auto within_task = std::ranges::stable_partition(
+        axes, [&](const Axis& axis) { return axis.tile > 0 || vector.tile == 0; });
+    const Dim outer = add_loops({axes.begin(), within_task.begin()});
     const Dim panels = ceil_divide(walk.lane_count, walk.width);
     walk.panel_loop = walk.extents.size();
     walk.extents.push_back(panels.value());
     walk.strides.push_back(walk.width * lane_stride);
+    const Dim inner = add_loops(within_task);
+    const std::int64_t blocks = element_count(std::span(walk.extents).subspan(walk.panel_loop + 1));
+    const std::size_t first_reduced = walk.extents.size();
     const Dim step = add_loops(stage.reduced);
-    const std::int64_t steps = element_count(std::span(walk.extents).subspan(walk.panel_loop + 1));
+    const std::int64_t steps = element_count(std::span(walk.extents).subspan(first_reduced));
     const std::int64_t size = element_count(walk.extents) * walk.width;
 
     const std::string key =
         fmt::format("{} {} {} {} {} {} {} {}", load.array, walk.start, walk.extents, walk.strides,
                     walk.panel_loop, walk.width, lane_stride, walk.lane_count);
-    const Tensor source = (*arrays_)[load.array].constant;
-    load.array = add(key, {load.type, {size}}, [source, walk](std::byte* memory) {
-      dispatch(source.type(), [&]<class T>(T) {
-        T* target = reinterpret_cast<T*>(memory);
-        copy_walk(walk, 0, source.elements<T>().data() + walk.start, 0, target);
-      });
-    });
-    const Dim panel_start = (outer * panels + vector.variable / walk.width) * steps * walk.width;
+
+    load.array =
+        add(key, {load.type, {size}}, [array = (*arrays_)[load.array], walk](std::byte* memory) {
+          const Tensor source = elements_of(array);
+          dispatch(source.type(), [&]<class T>(T) {
+            T* target = reinterpret_cast<T*>(memory);
+            copy_walk(walk, 0, source.elements<T>().data() + walk.start, 0, target);
+          });
+        });
+    const Dim panel_start =
+        ((outer * panels + vector.variable / walk.width) * blocks + inner) * steps * walk.width;
     load.dim = panel_start + step * walk.width + vector.variable % walk.width;
 
     constexpr std::int64_t streamed_bytes = 128 << 10;
@@ -134,11 +148,13 @@ std::vector<std::function<void()>> Weights::place(const std::vector<bool>& used)
     if (used[id] && array.bytes() != 0) {
       offsets[id] = total;
       total += (ceil_divide(array.bytes(), cache_line) * cache_line).value();
-      writers_.try_emplace(id, [source = array.constant](std::byte* memory) {
+      writers_.try_emplace(id, [array](std::byte* memory) {
+        const Tensor source = elements_of(array);
         std::copy_n(source.data(), source.byte_size(), memory);
       });
     }
     array.constant = {};
+    array.derive = {};
   }
   const std::shared_ptr<std::byte> block = allocate(total);
   std::vector<std::function<void()>> jobs;

@@ -20,6 +20,7 @@ CompileOptions options_for(std::uint64_t seed) {
       .kernels = seed % 5 == 0 ? Kernels::onednn : Kernels::automatic,
       .instruction_set =
           std::array{native, native, native, native, avx2, avx2, baseline}.at(seed % 7)};
+  options.winograd = false;  // Its transforms are not exact on whole numbers.
   options.poison = seed % 2 == 0;
   // Without folding, generated code also meets constants and shapes.
   if (seed % 11 == 0) options.passes.disabled = {"fold-shapes", "fold-constants", "simplify"};

@@ -26,6 +26,9 @@ struct CompileOptions {
   /// Caps generated code. oneDNN reads its own cap from ONEDNN_MAX_CPU_ISA.
   InstructionSet instruction_set = InstructionSet::native;
   PassOptions passes{};
+  /// Whether 3x3 convolutions may take Winograd's form, which is up to three times as fast. Its
+  /// rounding error is about 1e-5 of the largest output, where the direct form's is 1e-6.
+  bool winograd = true;
   /// For debugging: fills arena and scratch space with NaN whenever nothing lives in it, so that a
   /// read of dead space shows in the results.
   bool poison = false;
