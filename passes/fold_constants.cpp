@@ -4,15 +4,15 @@
 #include <tenon/passes.hpp>
 #include <tenon/rewriter.hpp>
 
+#include "folding.hpp"
+
 namespace tenon {
-namespace {
 
 using namespace primitive;
 
 /// A result this small is folded even if its operands are smaller still.
 constexpr std::int64_t small_result = 256;
 
-/// The node's results, if they can be computed now and are worth keeping.
 std::optional<std::vector<Tensor>> evaluate_now(const Node& node, std::span<const Value> operands) {
   // A loop might never end, and a size that a node binds must stay a symbol.
   if (node.is<Input>() || node.is<Constant>() || !regions(node.primitive).empty() ||
@@ -31,12 +31,10 @@ std::optional<std::vector<Tensor>> evaluate_now(const Node& node, std::span<cons
   try {
     return interpret(node, tensors);
   } catch (const InputError&) {
-    return std::nullopt;  // It may lie in a branch that is never taken. If not, the run will say
-                          // so.
+    // It may lie in a branch that is never taken. If not, the run will say so.
+    return std::nullopt;
   }
 }
-
-}  // namespace
 
 Graph fold_constants(const Graph& graph) {
   return Rewriter::rewrite(graph, [](Rewriter& rewriter, const Node& node) {

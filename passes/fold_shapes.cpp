@@ -4,8 +4,9 @@
 #include <tenon/passes.hpp>
 #include <tenon/rewriter.hpp>
 
+#include "folding.hpp"
+
 namespace tenon {
-namespace {
 
 using namespace primitive;
 
@@ -22,15 +23,15 @@ Value materialise(Graph& graph, const std::vector<Dim>& contents, const TensorTy
   return graph.constant(std::move(tensor));
 }
 
-/// The side that a branch is known to take, if it can stand in the branch's place.
-const Graph* taken_side(const Node& node, const Rewriter& rewriter) {
-  const auto* choice = node.as<If>();
+const Graph* taken_side(const Node& branch, Value condition) {
+  const auto& contents = condition.contents();
   // Symbols that the branch binds are part of later types, and would lose their source.
-  if (!choice || !node.binds.empty()) return nullptr;
-  const auto& condition = rewriter[node.operands[0]].contents();
-  if (!condition || !is_static(*condition)) return nullptr;
-  return (condition->front() != 0 ? choice->then_branch : choice->else_branch).get();
+  if (!branch.binds.empty() || !contents || !is_static(*contents)) return nullptr;
+  const auto& choice = std::get<If>(branch.primitive);
+  return (contents->front() != 0 ? choice.then_branch : choice.else_branch).get();
 }
+
+namespace {
 
 void inline_side(Rewriter& rewriter, const Node& branch, const Graph& side) {
   Graph& graph = rewriter.graph();
@@ -56,7 +57,8 @@ void inline_side(Rewriter& rewriter, const Node& branch, const Graph& side) {
 
 Graph fold_shapes(const Graph& graph) {
   return Rewriter::rewrite(graph, [](Rewriter& rewriter, const Node& node) {
-    if (const Graph* side = taken_side(node, rewriter)) return inline_side(rewriter, node, *side);
+    const Graph* side = node.is<If>() ? taken_side(node, rewriter[node.operands[0]]) : nullptr;
+    if (side) return inline_side(rewriter, node, *side);
     const bool is_known = node.results.size() == 1 && node.result().contents();
     if (!is_known || node.is<Constant>()) {
       rewriter.copy(node);

@@ -2,19 +2,35 @@
 
 namespace tenon {
 
-std::vector<Pass> default_passes() {
-  return {
+std::vector<Pass> default_passes(const PassOptions& options) {
+  const auto user_rules = [rules = options.rules](const Graph& graph, RuleCounts* counts) {
+    return apply_rules(graph, rules, counts);
+  };
+  const auto own_rules = [fast_math = options.fast_math](const Graph& graph, RuleCounts* counts) {
+    return simplify(graph, fast_math, counts);
+  };
+  std::vector<Pass> passes{
       // First, so that nothing dead is evaluated.
       {"prune", remove_dead_nodes},
       {"fold-shapes", fold_shapes},
       // Sizes that have become constants can now meet the floats that they scale.
       {"fold-constants", fold_constants},
-      // After folding, which makes equal constants out of different spellings.
+      // After folding, which makes equal constants out of different spellings, and before the
+      // rules,
+      // which ask whether two values are one.
       {"merge-common", merge_common_subexpressions},
-      {"defer-division", defer_softmax_division},
-      {"remove-dead-nodes", remove_dead_nodes},
-      {"remove-unused-constants", remove_unused_constants},
   };
+  if (!options.rules.empty()) passes.emplace_back("user-rules", user_rules);
+  passes.emplace_back("simplify", own_rules);
+  passes.append_range(options.extra_passes);
+  passes.insert(passes.end(),
+                {
+                    // The rules make twins of nodes that differed only in their spelling.
+                    {"merge-again", merge_common_subexpressions},
+                    {"remove-dead-nodes", remove_dead_nodes},
+                    {"remove-unused-constants", remove_unused_constants},
+                });
+  return passes;
 }
 
 }  // namespace tenon

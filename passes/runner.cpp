@@ -37,15 +37,16 @@ Census census(const Graph& graph) {
 }
 
 /// Runs the pass on the innermost regions first.
-Graph run_everywhere(const Graph& graph, const Pass& pass) {
-  if (!census(graph).has_regions) return pass.run(graph);
-  return pass.run(Rewriter::rewrite(graph, [&](Rewriter& rewriter, const Node& node) {
+Graph run_everywhere(const Graph& graph, const Pass& pass, RuleCounts& counts) {
+  if (!census(graph).has_regions) return pass.run(graph, &counts);
+  const Graph outer = Rewriter::rewrite(graph, [&](Rewriter& rewriter, const Node& node) {
     Primitive primitive = node.primitive;
     for (std::shared_ptr<const Graph>* region : regions(primitive)) {
-      *region = std::make_shared<const Graph>(run_everywhere(**region, pass));
+      *region = std::make_shared<const Graph>(run_everywhere(**region, pass, counts));
     }
     rewriter.copy(node, std::move(primitive));
-  }));
+  });
+  return pass.run(outer, &counts);
 }
 
 void check_interface(const Graph& before, const Graph& after) {
@@ -59,8 +60,8 @@ void check_interface(const Graph& before, const Graph& after) {
   }
 }
 
-Graph run_checked(const Graph& graph, const Pass& pass) try {
-  Graph result = run_everywhere(graph, pass);
+Graph run_checked(const Graph& graph, const Pass& pass, RuleCounts& counts) try {
+  Graph result = run_everywhere(graph, pass, counts);
   verify(result);
   check_interface(graph, result);
   return result;
@@ -80,16 +81,19 @@ PassResult run_passes(const Graph& graph, std::span<const Pass> passes,
   verify(graph);
   PassResult result;
   const Graph* current = &graph;
+  Census before = census(graph);
   for (const Pass& pass : passes) {
     if (std::ranges::contains(options.disabled, pass.name)) continue;
-    const Census before = census(*current);
+    RuleCounts counts;
     const auto start = std::chrono::steady_clock::now();
-    result.graph = run_checked(*current, pass);
+    result.graph = run_checked(*current, pass, counts);
     const auto time = std::chrono::steady_clock::now() - start;
     current = &result.graph;
     const Census after = census(*current);
     result.reports.push_back({pass.name, before.nodes, after.nodes, before.operations,
-                              after.operations, before.constant_bytes, after.constant_bytes, time});
+                              after.operations, before.constant_bytes, after.constant_bytes, time,
+                              std::move(counts)});
+    before = after;
     if (options.dump) options.dump(pass.name, *current);
   }
   if (current == &graph) result.graph = clone(graph);

@@ -21,6 +21,28 @@ void one_pass(State& state) {
 }
 BENCHMARK(one_pass)->DenseRange(0, std::ssize(default_passes()) - 1)->Unit(benchmark::kMicrosecond);
 
+/// A chain of this many nodes. In a cluttered one, most links are there for a rule to remove.
+Graph chain(std::int64_t length, bool cluttered) {
+  Graph graph;
+  Value x = graph.input("x", f32, {"batch", 8});
+  while (std::ssize(graph.nodes()) < length) {
+    x = cluttered ? tanh(transpose(transpose(x * 1)) + 0) : sin(x) + x;
+  }
+  graph.output("y", x);
+  return graph;
+}
+
+void optimising(State& state, bool cluttered) {
+  const Graph graph = chain(state.range(), cluttered);
+  for (auto _ : state) benchmark::DoNotOptimize(run_passes(graph, default_passes()));
+}
+
+void by_length(benchmark::Benchmark* family) {
+  family->ArgName("nodes")->Arg(1000)->Arg(10'000)->Arg(100'000)->Unit(benchmark::kMillisecond);
+}
+BENCHMARK_CAPTURE(optimising, plain_chain, false)->Apply(by_length);
+BENCHMARK_CAPTURE(optimising, cluttered_chain, true)->Apply(by_length);
+
 void compiling(State& state, const Graph& graph) {
   for (auto _ : state) benchmark::DoNotOptimize(compile(graph, {.threads = 1}));
 }

@@ -1,19 +1,41 @@
 #pragma once
 
 #include <chrono>
+#include <concepts>
 #include <functional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <tenon/graph.hpp>
+#include <tenon/pattern.hpp>
 
 namespace tenon {
+
+/// A function from a graph to a graph. One that applies rules may take a `RuleCounts*` too, and
+/// pass it on, so that its report says which fired.
+class PassFunction {
+ public:
+  template <std::invocable<const Graph&> Function>
+    requires(!std::invocable<Function, const Graph&, RuleCounts*>)
+  PassFunction(Function function)
+      : function_([function](const Graph& graph, RuleCounts*) { return function(graph); }) {}
+  template <std::invocable<const Graph&, RuleCounts*> Function>
+  PassFunction(Function function) : function_(std::move(function)) {}
+
+  Graph operator()(const Graph& graph, RuleCounts* counts = nullptr) const {
+    return function_(graph, counts);
+  }
+
+ private:
+  std::function<Graph(const Graph&, RuleCounts*)> function_;
+};
 
 /// A rewrite that keeps a graph's inputs, outputs and values.
 struct Pass {
   std::string name;
-  std::function<Graph(const Graph&)> run;
+  PassFunction run;
 };
 
 struct PassOptions {
@@ -21,6 +43,12 @@ struct PassOptions {
   std::vector<std::string> disabled{};
   /// Called with each pass's name and result.
   std::function<void(const std::string&, const Graph&)> dump{};
+  /// Lets the optimiser assume that no value is NaN or infinite, so that `x * 0` is 0.
+  bool fast_math = false;
+  /// The user's own rules. They run before Tenon's, which might respell what they look for.
+  std::vector<Rule> rules{};
+  /// The user's own passes. They run after Tenon's rules, and before dead code is removed.
+  std::vector<Pass> extra_passes{};
 };
 
 /// What one pass did. The counts take in nested regions.
@@ -34,6 +62,7 @@ struct PassReport {
   std::int64_t constant_bytes_before = 0;
   std::int64_t constant_bytes_after = 0;
   std::chrono::duration<double> time{};
+  RuleCounts rules{};
 };
 
 struct PassResult {
@@ -58,9 +87,11 @@ Graph fold_constants(const Graph& graph);
 /// have the same bits.
 Graph merge_common_subexpressions(const Graph& graph);
 
-/// Turns `matmul(softmax(x), v)` into a product of the exponentials, divided by their sums. There
-/// are fewer results than scores to divide.
-Graph defer_softmax_division(const Graph& graph);
+/// The rules of `simplify`: folding, algebra, movement, and scales and shifts into weights.
+std::vector<Rule> built_in_rules(bool fast_math = false);
+
+/// Applies the built-in rules, and resolves the branches that they decide, to a fixed point.
+Graph simplify(const Graph& graph, bool fast_math = false, RuleCounts* counts = nullptr);
 
 /// Drops the nodes that no output, effect or size depends on. Inputs and constants stay.
 Graph remove_dead_nodes(const Graph& graph);
@@ -69,6 +100,6 @@ Graph remove_dead_nodes(const Graph& graph);
 Graph remove_unused_constants(const Graph& graph);
 
 /// The passes that `compile` runs, in order.
-std::vector<Pass> default_passes();
+std::vector<Pass> default_passes(const PassOptions& options = {});
 
 }  // namespace tenon
