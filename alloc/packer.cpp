@@ -78,6 +78,7 @@ void Packer::count_unplaced(int block, int change) {
     if (step > lifetime.begin) columns_[step].links += change;
   }
   unplaced_count_ += change;
+  first_open_ = std::min(first_open_, lifetime.begin);
   meter_.spend(lifetime.end - lifetime.begin);
 }
 
@@ -96,10 +97,12 @@ double Packer::pressure(double blame, std::int64_t room) const {
 }
 
 Packer::Valley Packer::tightest_valley() {
-  meter_.spend(problem_.step_count);
+  while (columns_[first_open_].unplaced_bytes == 0) ++first_open_;
+  int horizon = problem_.step_count;
+  int end = first_open_;
   Valley tightest{};
   double highest_pressure = 0;
-  for (int begin = 0, end = 0; begin < problem_.step_count; begin = end) {
+  for (int begin = end; begin < horizon; begin = end) {
     const std::int64_t floor = columns_[begin].floor;
     std::int64_t least_slack = unlimited;
     double blame = 0;
@@ -117,7 +120,9 @@ Packer::Valley Packer::tightest_valley() {
     if (valley.rim() < floor || pressure(blame, least_slack) <= highest_pressure) continue;
     highest_pressure = pressure(blame, least_slack);
     tightest = valley;
+    if (attempt_->sweeps) horizon = end;
   }
+  meter_.spend(end - first_open_);
   return tightest;
 }
 

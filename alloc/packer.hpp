@@ -32,6 +32,8 @@ struct Attempt {
   bool prefers_flush;
   /// Branches where the fewest blocks can go, and not where earlier tries failed.
   bool prefers_forced;
+  /// Works from the first steps to the last, which makes each move cheap.
+  bool sweeps;
   int dead_end_limit;
 };
 
@@ -113,6 +115,7 @@ class Packer {
   std::vector<std::int64_t> bans_;     ///< For each block, a floor that it must not sit on.
   std::vector<Move> moves_;
   std::size_t unplaced_count_ = 0;
+  int first_open_ = 0;  ///< No block is unplaced before this step.
 
   // Of the valley last surveyed.
   std::vector<int> candidates_;

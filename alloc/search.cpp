@@ -47,9 +47,10 @@ std::int64_t choose_capacity(std::int64_t bound, std::int64_t best, Chance& chan
 }  // namespace
 
 Plan improve(const Problem& problem, Plan best, const Budget& budget) {
-  const std::int64_t block_count = std::ssize(problem.blocks);
-  const std::int64_t least_effort_of_a_try = block_count * problem.step_count;
-  if (block_count > most_blocks || least_effort_of_a_try > budget.effort) return best;
+  std::int64_t least_effort_of_a_try = 0;
+  for (const Block& block : problem.blocks) least_effort_of_a_try += block.length();
+  if (std::ssize(problem.blocks) > most_blocks || least_effort_of_a_try > budget.effort)
+    return best;
 
   Meter meter(budget);
   Packer packer(problem, meter);
@@ -60,6 +61,7 @@ Plan improve(const Problem& problem, Plan best, const Budget& budget) {
                           .priorities = priorities(problem.blocks, turn, chance),
                           .prefers_flush = chance.coin(),
                           .prefers_forced = chance.coin(),
+                          .sweeps = turn % 3 == 0,
                           .dead_end_limit = first_dead_end_limit + turn};
     switch (packer.pack(attempt)) {
       case Packer::Outcome::packed: best = packer.plan(); break;

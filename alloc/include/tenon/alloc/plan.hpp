@@ -22,7 +22,7 @@ struct Plan {
 };
 
 /// Little enough to spend whenever a new shape is bound.
-inline constexpr std::int64_t quick_effort = 150'000;
+inline constexpr std::int64_t quick_effort = 100'000;
 /// For a plan that is made once and kept.
 inline constexpr std::int64_t thorough_effort = 20'000'000;
 
