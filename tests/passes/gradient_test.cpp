@@ -236,6 +236,7 @@ TEST_CASE("ties share, and kinks take the middle slope") {
 TEST_CASE("an element that is not chosen adds no NaN") {
   const auto guarded = [](Value x) { return where(x > 0, x * sqrt(x), 0); };
   CHECK_CLOSE(slope_at(floats({-1, 0, 4}), guarded), floats({0, 0, 3}));
+  check_unary({3}, guarded, {{"x0", vector_of({-1.0, 0.5, 2.0})}});
   CHECK_CLOSE(slope_at(floats({1000}), [](Value x) { return elu(x); }), floats({1}));
 }
 
