@@ -15,21 +15,16 @@ std::vector<Pass> default_passes(const PassOptions& options) {
       {"fold-shapes", fold_shapes},
       // Sizes that have become constants can now meet the floats that they scale.
       {"fold-constants", fold_constants},
-      // After folding, which makes equal constants out of different spellings, and before the
-      // rules,
-      // which ask whether two values are one.
+      // After folding, which makes equal constants out of different spellings.
       {"merge-common", merge_common_subexpressions},
   };
   if (!options.rules.empty()) passes.emplace_back("user-rules", user_rules);
   passes.emplace_back("simplify", own_rules);
   passes.append_range(options.extra_passes);
-  passes.insert(passes.end(),
-                {
-                    // The rules make twins of nodes that differed only in their spelling.
-                    {"merge-again", merge_common_subexpressions},
-                    {"remove-dead-nodes", remove_dead_nodes},
-                    {"remove-unused-constants", remove_unused_constants},
-                });
+  // The rules make twins of nodes that differed only in their spelling.
+  passes.emplace_back("merge-again", merge_common_subexpressions);
+  passes.emplace_back("remove-dead-nodes", remove_dead_nodes);
+  passes.emplace_back("remove-unused-constants", remove_unused_constants);
   return passes;
 }
 

@@ -64,12 +64,12 @@ Value broadcast_afterwards(const Match& match) {
 
 /// `(x . a) . b` becomes `x . (a . b)`.
 Rule merging_constants(std::string name, const char* label, const Pattern& scalar) {
-  return {
-      std::move(name),
-      operation(label, {operation(label, {any("x"), scalar.as("a")}).used_once(), scalar.as("b")}),
-      [](const Match& match) {
-        return repeat(match.root, {match["x"], repeat(match.root, {match["a"], match["b"]})});
-      }};
+  // Three constants could be regrouped for ever. They are for folding.
+  const Pattern x = any("x").where(std::not_fn(&Value::constant));
+  const Pattern inner = operation(label, {x, scalar.as("a")}).used_once();
+  return {std::move(name), operation(label, {inner, scalar.as("b")}), [](const Match& match) {
+            return repeat(match.root, {match["x"], repeat(match.root, {match["a"], match["b"]})});
+          }};
 }
 
 }  // namespace

@@ -30,3 +30,12 @@ amplitude 2.000
 decay 0.500
 frequency 1.500
 ]])
+
+# From the formula with tanh in double precision, with Python's math.
+tenon_example_test(rewrite [[
+a GELU of 8 nodes
+a GELU of 8 nodes
+approximate-gelu: 2
+multiply-by-one: 1
+y = 1.7808
+]])

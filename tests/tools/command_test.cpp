@@ -154,6 +154,17 @@ TEST_CASE("inspect prints listings, and skips passes, on request") {
                  ContainsSubstring("Loops of step 0") && !ContainsSubstring("merge-common"));
 }
 
+TEST_CASE("inspect counts the rules that fired, and --fast-math allows more") {
+  const Folder folder;
+  const std::string model = write_model(
+      folder, "(float[2] x) => (y) <float zero = {0}> { a = Add(x, zero) y = Mul(a, zero) }");
+  CHECK_THAT(output_of({"inspect", model}),
+             ContainsSubstring("add-zero") && !ContainsSubstring("multiply-by-zeros"));
+  const Json passes = json_of({"inspect", model, "--fast-math"}).at("passes");
+  const auto simplifies = [](const Json& pass) { return pass.at("name") == "simplify"; };
+  CHECK(std::ranges::find_if(passes, simplifies)->at("rules").at("multiply-by-zeros") == 1);
+}
+
 TEST_CASE("--kernels, --threads and --realtime reach the compiler") {
   const Folder folder;
   const std::string model =
