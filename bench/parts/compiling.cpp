@@ -21,27 +21,33 @@ void one_pass(State& state) {
 }
 BENCHMARK(one_pass)->DenseRange(0, std::ssize(default_passes()) - 1)->Unit(benchmark::kMicrosecond);
 
-/// A chain of this many nodes. In a cluttered one, most links are there for a rule to remove.
-Graph chain(std::int64_t length, bool cluttered) {
+/// The default passes on a chain, which repeats `link` until it has enough nodes.
+void optimising(State& state, Value (*link)(Value)) {
   Graph graph;
   Value x = graph.input("x", f32, {"batch", 8});
-  while (std::ssize(graph.nodes()) < length) {
-    x = cluttered ? tanh(transpose(transpose(x * 1)) + 0) : sin(x) + x;
-  }
-  graph.output("y", x);
-  return graph;
+  while (std::ssize(graph.nodes()) < state.range()) x = link(x);
+  // With one rule to fire, the simplifier must sweep twice.
+  graph.output("y", x + 0);
+  for (auto _ : state) benchmark::DoNotOptimize(run_passes(graph, default_passes()));
 }
 
-void optimising(State& state, bool cluttered) {
-  const Graph graph = chain(state.range(), cluttered);
-  for (auto _ : state) benchmark::DoNotOptimize(run_passes(graph, default_passes()));
+Value plain(Value x) {
+  return sin(x) + x;
+}
+Value cluttered(Value x) {
+  return tanh(transpose(transpose(x * 1)) + 0);
+}
+/// Each link asks for a proof that `x` is finite, and there is none.
+Value unprovable(Value x) {
+  return sin(x * 0);
 }
 
 void by_length(benchmark::Benchmark* family) {
   family->ArgName("nodes")->Arg(1000)->Arg(10'000)->Arg(100'000)->Unit(benchmark::kMillisecond);
 }
-BENCHMARK_CAPTURE(optimising, plain_chain, false)->Apply(by_length);
-BENCHMARK_CAPTURE(optimising, cluttered_chain, true)->Apply(by_length);
+BENCHMARK_CAPTURE(optimising, plain_chain, plain)->Apply(by_length);
+BENCHMARK_CAPTURE(optimising, cluttered_chain, cluttered)->Apply(by_length);
+BENCHMARK_CAPTURE(optimising, unprovable_chain, unprovable)->Apply(by_length);
 
 void compiling(State& state, const Graph& graph) {
   for (auto _ : state) benchmark::DoNotOptimize(compile(graph, {.threads = 1}));

@@ -126,7 +126,7 @@ class Sweep {
       supersede(node.result(), replacement);
       for (const std::size_t position : std::views::iota(first_new, graph.nodes().size())) {
         const Node& added = graph.nodes()[position];
-        if (is_replaceable(added)) simplify(over_latest_operands(added));
+        if (is_replaceable(added)) simplify(over_latest_operands(added).node());
       }
       return rule;
     }
@@ -144,14 +144,14 @@ class Sweep {
     throw GraphError(fmt::format("the rule '{}': {}", rule.name, error.what()));
   }
 
-  const Node& over_latest_operands(const Node& node) {
+  Value over_latest_operands(const Node& node) {
     std::vector<Value> operands = node.operands;
     for (Value& operand : operands) operand = latest(operand);
-    if (operands == node.operands) return node;
+    if (operands == node.operands) return node.result();
     Graph& graph = node.result().graph();
     const Graph::Scope scope(graph, node.origins);
-    const Node& copy = graph.add(node.primitive, std::move(operands));
-    supersede(node.result(), copy.result());
+    const Value copy = graph.add(node.primitive, std::move(operands)).result();
+    supersede(node.result(), copy);
     return copy;
   }
 
