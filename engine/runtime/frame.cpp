@@ -11,6 +11,7 @@ namespace {
 
 /// The least work that repays handing a share to another thread: a few forks and joins.
 constexpr std::int64_t cycles_per_share = 10'000;
+constexpr std::int64_t cycles_to_stay_parallel = 2'000;
 /// The least work that repays claiming it from a counter that threads share.
 constexpr std::int64_t cycles_per_helping = 30'000;
 
@@ -100,7 +101,7 @@ void Frame::prepare(int segment_number) {
   if (state.prepared_for == sizes) return;
   state.prepared_for.reset();
 
-  const alloc::Plan plan = plan_arena(requests(*layout_, segment, sizes));
+  const alloc::Plan plan = plan_arena(segment, requests(*layout_, segment, sizes));
   std::byte* arena = state.arena.reserve(plan.bytes);
   for (const auto& [slot, offset] : std::views::zip(segment.slots, plan.offsets)) {
     for (const int buffer : layout_->slots[slot].buffers) addresses_[buffer] = arena + offset;
@@ -118,11 +119,14 @@ void Frame::prepare(int segment_number) {
       ready.parameters = evaluate(kernel->parameters, sizes);
       ready.tasks = kernel->tasks.evaluate(sizes);
       const std::int64_t cycles = kernel->cycles.evaluate(sizes);
-      const std::int64_t worthwhile = cycles / cycles_per_share;
+      // After a parallel step the data lies in several caches, and gathering it into one is dear.
+      const std::int64_t awake =
+          position > 0 && cycles >= cycles_to_stay_parallel ? steps_[position - 1].shares : 1;
+      const std::int64_t worthwhile = std::max(cycles / cycles_per_share, awake);
       ready.shares = std::clamp<std::int64_t>(std::min(ready.tasks, worthwhile), 1, threads);
       const std::int64_t helpings = std::min(cycles / cycles_per_helping, 64 * ready.shares);
-      ready.helping =
-          helpings >= 8 * ready.shares ? std::max<std::int64_t>(ready.tasks / helpings, 1) : 0;
+      const bool helps = helpings >= 8 * ready.shares && !kernel->has_prologue;
+      ready.helping = helps ? std::max<std::int64_t>(ready.tasks / helpings, 1) : 0;
       ready.scratch_stride = scratch_stride(*kernel, sizes);
       scratch_bytes = std::max(scratch_bytes, ready.scratch_stride * ready.shares);
     } else if (const auto* call = std::get_if<LibraryCall>(&ready.step->action)) {

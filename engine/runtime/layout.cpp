@@ -73,8 +73,10 @@ Layout lay_out(const Block& block) {
                                              : std::exchange(layout.slots[slot].buffers, {}));
   }
   for (const auto& [number, slot] : std::views::enumerate(layout.slots)) {
-    if (!slot.buffers.empty())
-      segment_for({&slot.bytes, 1}).slots.push_back(static_cast<int>(number));
+    if (slot.buffers.empty()) continue;
+    Segment& segment = segment_for({&slot.bytes, 1});
+    segment.slots.push_back(static_cast<int>(number));
+    segment.is_static = segment.is_static && slot.bytes.is_static();
   }
   for (const auto& [number, output] : std::views::enumerate(block.outputs)) {
     segment_for(output.type.shape).outputs.push_back(static_cast<int>(number));
@@ -92,8 +94,11 @@ std::vector<alloc::Request> requests(const Layout& layout, const Segment& segmen
   return all;
 }
 
-alloc::Plan plan_arena(std::span<const alloc::Request> requests) try {
-  alloc::Plan plan = alloc::plan(requests);
+alloc::Plan plan_arena(const Segment& segment, std::span<const alloc::Request> requests) try {
+  constexpr std::int64_t cache_line = 64;
+  const alloc::Budget budget{.effort =
+                                 segment.is_static ? alloc::thorough_effort : alloc::quick_effort};
+  alloc::Plan plan = alloc::plan(requests, cache_line, budget);
   if (const auto fault = alloc::find_fault(requests, plan)) {
     throw InternalError("the memory plan is at fault: " + *fault);
   }

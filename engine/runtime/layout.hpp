@@ -15,6 +15,7 @@ struct Segment {
   /// The slots and the outputs whose sizes become known where it begins.
   std::vector<int> slots;
   std::vector<int> outputs;
+  bool is_static = true;  ///< Whether its slots' sizes are.
 };
 
 /// What a block's memory plan has in common for all sizes.
@@ -38,8 +39,9 @@ Layout lay_out(const Block& block);
 std::vector<alloc::Request> requests(const Layout& layout, const Segment& segment,
                                      const Bindings& sizes);
 
-/// Plans an arena, and has the plan validated.
-alloc::Plan plan_arena(std::span<const alloc::Request> requests);
+/// Plans a segment's arena, and has the plan validated. Sizes that never change are planned only
+/// once, and so get a longer search.
+alloc::Plan plan_arena(const Segment& segment, std::span<const alloc::Request> requests);
 
 /// The bytes between one thread's scratch space and the next's, for a kernel.
 std::int64_t scratch_stride(const KernelCall& kernel, const Bindings& sizes);

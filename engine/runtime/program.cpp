@@ -77,7 +77,7 @@ MemoryDescription Program::memory(const Bindings& sizes) const {
   const Layout& layout = loaded_->layouts.at(&block);
   const Segment& segment = layout.segments.front();
   const std::vector<alloc::Request> needs = requests(layout, segment, sizes);
-  MemoryDescription memory{.arena_bytes = plan_arena(needs).bytes,
+  MemoryDescription memory{.arena_bytes = plan_arena(segment, needs).bytes,
                            .lower_bound_bytes = alloc::lower_bound(needs)};
   for (const auto& [slot, need] : std::views::zip(segment.slots, needs)) {
     memory.unplanned_bytes +=

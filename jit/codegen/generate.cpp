@@ -57,11 +57,13 @@ void emit_body(const Function& function, llvm::Function& code, const Target& tar
     }
     builder.CreateStore(builder.getFalse(), emission.alarm);
     for (const Stage& stage : function.stages) {
+      if (stage.is_prologue) continue;
       llvm::Value* condition =
           stage.needs_alarm ? builder.CreateLoad(builder.getInt1Ty(), emission.alarm) : nullptr;
       indices.when(condition, [&] { emit_stage(emission, stage, function.grid); });
     }
   };
+  if (function.stages.front().is_prologue) emit_stage(emission, function.stages.front(), {});
   if (function.grid.empty()) {
     run_task(0);
   } else {

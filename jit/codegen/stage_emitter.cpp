@@ -114,7 +114,7 @@ class StageEmitter {
   }
 
   void parallel_loops(int level) {
-    if (level == parallel_count()) return point();
+    if (level == parallel_count()) return interior_or_border();
     // A contraction has no registers to hold anything across its tiles.
     if (!stage_->contracts) {
       hoist(level, inner_);
@@ -125,6 +125,20 @@ class StageEmitter {
                                        [](const GridAxis& each) { return each.axis.variable; });
     iterate(level, axis.unroll, cut == grid_.end() ? Dim(0) : cut->tile_number,
             [&] { parallel_loops(level + 1); });
+  }
+
+  /// Most tiles of a padded window lie clear of the border, and get a copy of the code with no
+  /// masks.
+  void interior_or_border() {
+    if (stage_->reduced.empty() || stage_->needs_alarm || stage_->ordered) return point();
+    auto [guards, conditions] = tile_.interior();
+    llvm::Value* is_interior = emission_->indices.holds(conditions);
+    if (!is_interior) return point();
+    emission_->indices.when(builder_->CreateNot(is_interior),
+                            [&] { tile_.scoped([&] { point(); }); });
+    tile_.settled = std::move(guards);
+    emission_->indices.when(is_interior, [&] { tile_.scoped([&] { point(); }); });
+    tile_.settled.clear();
   }
 
   /// Emits all that happens at one register tile of the parallel axes.

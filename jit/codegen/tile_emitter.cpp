@@ -96,12 +96,44 @@ Substitution TileEmitter::at(const Position& position, std::span<const int> chec
 
 Guards TileEmitter::located(const Guards& guards, AxisSet axes, const Substitution& point) const {
   Guards all = guards;
+  std::erase_if(all, [&](const Dim& guard) { return std::ranges::contains(settled, guard); });
   if (is_vector(axes) && cursors[vector_axis_].masked) {
     const Axis& axis = stage_->axis(vector_axis_);
     all.push_back(axis.extent - 1 - axis.variable);
   }
   for (Dim& guard : all) guard = guard.substitute(point);
   return all;
+}
+
+std::pair<Guards, Guards> TileEmitter::interior() const {
+  Guards guards;
+  Guards conditions;
+  for (const Expression& load : stage_->expressions) {
+    for (const Dim& guard : load.guards) {
+      if (load.kind != Kind::load || std::ranges::contains(guards, guard) ||
+          !dependence_.checks(guard).empty())
+        continue;
+      // A guard that is linear is at its lowest in one corner.
+      Substitution corner;
+      for (int number = 0; number < stage_->axis_count(); ++number) {
+        const Axis& axis = stage_->axis(number);
+        const std::optional<Dim> slope = guard.slope(axis.variable);
+        if (!slope || !slope->is_static()) return {};
+        const Cursor& cursor = cursors[number];
+        const Dim last = has(stage_->parallel_set(), number)
+                             ? min(cursor.start + cursor.copies * axis.lanes, axis.extent) - 1
+                             : axis.extent - 1;
+        corner[axis.name()] = slope->value() < 0 ? last : cursor.start;
+      }
+      const Dim lowest = guard.substitute(corner);
+      const auto excludes = [&](const Dim& other) { return provably_at_most(lowest + other, -1); };
+      if (std::ranges::any_of(conditions, excludes)) return {};  // The parts of a concatenation.
+      if (lowest.is_static()) continue;
+      guards.push_back(guard);
+      require(conditions, lowest);
+    }
+  }
+  return {guards, conditions};
 }
 
 llvm::Value* TileEmitter::live_lanes(const Position& position) {

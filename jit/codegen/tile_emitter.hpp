@@ -45,6 +45,12 @@ class TileEmitter {
   /// The number of the vector axis, or -1.
   int vector_axis() const { return vector_axis_; }
   std::vector<Cursor> cursors;
+  /// Guards of the stage that are known to hold all over the current tile.
+  Guards settled;
+
+  /// The stage's guards that padding or an edge can break in the current tile, and conditions that
+  /// say when none does anywhere in it, through all the reduced loops.
+  std::pair<Guards, Guards> interior() const;
 
   /// All the positions along `axes`, with those along the vector axis next to each other.
   std::vector<Position> positions(AxisSet axes) const;

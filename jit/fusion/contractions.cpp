@@ -104,7 +104,7 @@ void Lowering::lower_by_winograd(const Node& node, int side, Value result) {
   if (!order) order = channels_last(4);
   const ArrayId array =
       order->back() == 1 ? wanted : arrays.add(result.type(), Home::arena, channels_last(4));
-  work_.append_range(lower_winograd(node, side, result, array, placement_));
+  work_.emplace_back(lower_winograd(node, side, result, array, placement_));
   placement_.array_of[result.id()] = array;
   if (array != wanted) copy(result, wanted);
 }

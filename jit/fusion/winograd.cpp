@@ -159,7 +159,7 @@ class WinogradLowering {
         array_(array),
         placement_(&placement) {}
 
-  std::vector<Kernel> lower() {
+  Kernel lower() {
     Arrays& arrays = placement_->arrays;
     // Either a task takes a few tiles through all the weights, or all the tiles through a few.
     const double tile_bytes =
@@ -175,11 +175,9 @@ class WinogradLowering {
     Kernel kernel{.stages = {transform_image(), multiply(), transform_back(), recompute()},
                   .shared = {by_tiles ? tile_ : feature_},
                   .is_final = true};
-    if (by_tiles) return {kernel};
-    Kernel first = Kernel::of(std::move(kernel.stages.front()));
-    first.is_final = true;
-    kernel.stages.erase(kernel.stages.begin());
-    return {first, kernel};
+    // Transforming a small image again costs each thread less than fetching it from another.
+    kernel.stages.front().is_prologue = !by_tiles;
+    return kernel;
   }
 
  private:
@@ -325,8 +323,8 @@ std::optional<int> winograd_tile(const Node& node) {
   return best;
 }
 
-std::vector<Kernel> lower_winograd(const Node& conv, int side, Value result, ArrayId array,
-                                   Placement& placement) {
+Kernel lower_winograd(const Node& conv, int side, Value result, ArrayId array,
+                      Placement& placement) {
   return WinogradLowering(conv, side, result, array, placement).lower();
 }
 

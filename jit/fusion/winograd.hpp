@@ -12,12 +12,12 @@ namespace tenon::jit {
 /// The side of an output tile, 2 or 4, if Winograd's form is expected to beat the direct one.
 std::optional<int> winograd_tile(const Node& node);
 
-/// The kernels that compute `conv` by tiles of this side, and store `result` in `array`. The result
-/// is the convolution's own, or an elementwise function of it. The image is channels-last.
+/// The kernel that computes `conv` by tiles of this side, and stores `result` in `array`. The
+/// result is the convolution's own, or an elementwise function of it. The image is channels-last.
 ///
 /// The transforms would spread a NaN or an infinity over its whole tile, so a task that meets one
 /// computes its part again directly.
-std::vector<Kernel> lower_winograd(const Node& conv, int side, Value result, ArrayId array,
-                                   Placement& placement);
+Kernel lower_winograd(const Node& conv, int side, Value result, ArrayId array,
+                      Placement& placement);
 
 }  // namespace tenon::jit

@@ -12,7 +12,7 @@ namespace tenon::jit {
 /// runs every stage in turn on a tile. With no shared axes it is one task.
 struct Kernel {
   std::vector<Stage> stages;
-  std::vector<Axis> shared;  ///< Each is among the parallel axes of every stage.
+  std::vector<Axis> shared;  ///< Each is among the parallel axes of every stage but a prologue.
 
   /// It was lowered whole, and is not to be merged, split or grouped.
   bool is_final = false;

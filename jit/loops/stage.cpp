@@ -254,6 +254,7 @@ std::string format_expression(const Expression& e) {
 
 std::string format_as(const Stage& stage) {
   std::string text = stage.ordered ? "ordered" : stage.contracts ? "contraction" : "stage";
+  if (stage.is_prologue) text += " ahead of the tasks";
   if (stage.needs_alarm) text += " after an alarm";
   const auto out = std::back_inserter(text);
   for (int number = 0; number < stage.axis_count(); ++number) {

@@ -112,6 +112,8 @@ struct Stage {
   bool ordered = false;
   /// A matrix product or a convolution.
   bool contracts = false;
+  /// It has no shared axes. Each thread runs all of it once, ahead of its tasks.
+  bool is_prologue = false;
   /// It runs only in a task whose alarm has been raised, which is rare.
   bool needs_alarm = false;
   std::vector<std::string> origins;

@@ -258,6 +258,11 @@ class Chooser {
     const int temporaries = (rows > 1 ? vectors : 0) + (work_[1] > reductions_ ? 4 : 1) +
                             (target_->has_fused_multiply_add ? 0 : 1);
     constexpr int longest_body = 128;
+    // With no operand to broadcast, as in a depthwise convolution, a larger tile saves no loads.
+    const bool all_vectors = std::ranges::all_of(accesses_, [&](const Access& access) {
+      return !access.is_inner || has(access.axes, vector_);
+    });
+    if (all_vectors && has(stage_->parallel_set(), vector_) && rows * vectors > 8) return false;
     return reductions_ * rows * vectors + temporaries <= target_->vector_registers &&
            (stage_->contracts ||
             (rows * vectors <= 12 && rows * vectors * work_[1] <= longest_body));

@@ -172,7 +172,8 @@ ScheduledKernel schedule(Kernel kernel, Arrays& arrays, Weights& weights, const 
       if (stage.contracts == contractions) choose_register_tile(stage, arrays, target, steps);
     }
   }
-  runtime::KernelCall call{.tasks = 1, .cycles = cycles(kernel)};
+  runtime::KernelCall call{
+      .tasks = 1, .cycles = cycles(kernel), .has_prologue = kernel.stages.front().is_prologue};
   Function function{.grid = choose_tasks(kernel, steps, arrays)};
   for (const GridAxis& axis : function.grid) call.tasks = call.tasks * axis.tile_count();
   for (Stage& stage : kernel.stages) weights.pack(stage);

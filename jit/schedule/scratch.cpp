@@ -130,7 +130,8 @@ Scratch move_to_scratch(Kernel& kernel, std::span<const GridAxis> grid, const Ar
       if (arrays[root].home != Home::arena || !is_private(root) || scratch.offsets.contains(root)) {
         continue;
       }
-      const std::optional<Dim> elements = shrink(kernel, store.array, grid, arrays);
+      const std::optional<Dim> elements =
+          shrink(kernel, store.array, stage.is_prologue ? grid.first(0) : grid, arrays);
       if (!elements) continue;
       constexpr std::int64_t cache_line = 64;
       const Dim bytes =
@@ -146,6 +147,7 @@ Scratch move_to_scratch(Kernel& kernel, std::span<const GridAxis> grid, const Ar
       }
       slot->tenant = root;
       scratch.offsets[root] = slot->offset;
+      if (stage.is_prologue) slots.erase(slot);  // Every task needs it.
     }
   }
   return scratch;

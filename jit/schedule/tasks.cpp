@@ -53,7 +53,7 @@ void hold_panels(Stage& stage, const Contraction& contraction) {
 }  // namespace
 
 std::vector<GridAxis> choose_tasks(Kernel& kernel, const SharedSteps& steps, const Arrays& arrays) {
-  std::vector<Axis> order = kernel.stages.front().parallel;
+  std::vector<Axis> order = std::ranges::find(kernel.stages, false, &Stage::is_prologue)->parallel;
   bool contracts = false;
   for (Stage& stage : kernel.stages) {
     const std::optional<Contraction> contraction = as_contraction(stage, arrays);
@@ -63,7 +63,7 @@ std::vector<GridAxis> choose_tasks(Kernel& kernel, const SharedSteps& steps, con
     // Threads divide the outermost axis, and should divide the larger operand between them.
     const bool panels_outermost =
         contraction->vector_bytes > std::min(resident_bytes, contraction->broadcast_bytes);
-    if (kernel.stages.size() == 1 && panels_outermost) order = stage.parallel;
+    if (panels_outermost) order = stage.parallel;
   }
   std::erase_if(order, [&](const Axis& axis) { return !steps.contains(axis.name()); });
 
@@ -80,7 +80,7 @@ std::vector<GridAxis> choose_tasks(Kernel& kernel, const SharedSteps& steps, con
   constexpr double fewest_tasks = 32;
   const double wanted = contracts
                             ? std::clamp(total / fewest_tasks, task_cycles, 4 * work + task_cycles)
-                            : task_cycles;
+                            : std::min(task_cycles, total / 4);
   for (Axis& axis : order | std::views::reverse) {
     if (fixed.contains(axis.name())) continue;
     const double extent = std::max(1.0, estimate(axis.extent));
@@ -98,7 +98,8 @@ std::vector<GridAxis> choose_tasks(Kernel& kernel, const SharedSteps& steps, con
   for (const Axis& axis : order) {
     if (axis.tile > 0) grid.push_back({axis, new_variable(ceil_divide(axis.extent, axis.tile))});
     for (Stage& stage : kernel.stages) {
-      std::ranges::find(stage.parallel, axis.variable, &Axis::variable)->tile = axis.tile;
+      if (!stage.is_prologue)
+        std::ranges::find(stage.parallel, axis.variable, &Axis::variable)->tile = axis.tile;
     }
   }
   return grid;

@@ -45,6 +45,7 @@ struct KernelCall {
   Dim cycles;                       ///< A rough estimate, which decides whether to use threads.
   Dim scratch_bytes;                ///< For each thread.
   std::vector<std::string> faults;  ///< The messages of the errors that it can report.
+  bool has_prologue = false;        ///< Each call has a fixed cost, so a thread makes only one.
 };
 
 /// A matrix product or convolution in f32 for a library. It reads two dense buffers and writes one.
