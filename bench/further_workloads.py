@@ -1,4 +1,4 @@
-"""Small graphs and array programs of other shapes, which show whether the speed is general."""
+"""Workloads of other shapes and families, which show whether the speed is general."""
 
 import argparse
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn, randn
 from torch.nn import functional
 
-from workloads import Formula, Workload, export
+from workloads import Formula, Workload, encoder, export, vision
 
 
 def gru_step(from_input: nn.Module, from_state: nn.Module, x: Tensor, h: Tensor) -> Tensor:
@@ -160,10 +160,25 @@ def array_workloads() -> Iterator[Workload]:
     yield Workload("integer_mix", Formula(integer_mix), integers)
 
 
+def network_workloads() -> Iterator[Workload]:
+    yield vision("densenet121", 160)
+    yield vision("regnet_y_400mf", 192, batch=2)
+    yield vision("resnext50_32x4d", 128)
+    yield vision("convnext_tiny", 128)
+    yield vision("mnasnet0_75", 160, batch=4)
+    yield vision("alexnet")
+    sizes = {"hidden_size": 256, "num_attention_heads": 4, "intermediate_size": 1024}
+    yield encoder("bert_mini", 3, 50, num_hidden_layers=4, **sizes)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="where to write the models")
-    groups = {"further_small": small_workloads(), "further_arrays": array_workloads()}
+    groups = {
+        "further_small": small_workloads(),
+        "further_arrays": array_workloads(),
+        "further_networks": network_workloads(),
+    }
     export(groups, parser.parse_args().folder)
 
 

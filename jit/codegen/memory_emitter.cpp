@@ -17,7 +17,26 @@ bool is_constant(llvm::Value* mask, bool value) {
   return constant && (value ? constant->isAllOnesValue() : constant->isNullValue());
 }
 
+/// LLVM 22 can loop forever on a shuffle that moves narrower lanes between the quarters of a
+/// register, so lanes are shuffled at 32 bits or more.
+llvm::Value* widened(llvm::IRBuilder<>& builder, llvm::Value* vector) {
+  llvm::Type* type = vector->getType();
+  return type->getScalarSizeInBits() < 32 ? builder.CreateZExt(vector, type->getWithNewBitWidth(32))
+                                          : vector;
+}
+
+llvm::Value* narrowed(llvm::IRBuilder<>& builder, llvm::Value* vector, llvm::Type* original) {
+  return builder.CreateTrunc(vector, vector->getType()->getWithNewType(original->getScalarType()));
+}
+
 }  // namespace
+
+llvm::Value* shuffle(llvm::IRBuilder<>& builder, llvm::Value* first, llvm::Value* second,
+                     llvm::ArrayRef<int> picks) {
+  llvm::Value* result = builder.CreateShuffleVector(
+      widened(builder, first), widened(builder, second ? second : first), picks);
+  return narrowed(builder, result, first->getType());
+}
 
 llvm::Type* MemoryEmitter::stored_type(ElementType type, int lanes) const {
   llvm::Type* element = register_type(builder_->getContext(), type == boolean ? u8 : type);
@@ -160,8 +179,7 @@ llvm::Value* MemoryEmitter::load_strided(const Place& place, std::int64_t stride
     owners[picks[lane]] = lane;
   }
   if (stride != 1) {
-    mask =
-        builder_->CreateShuffleVector(mask, llvm::Constant::getNullValue(mask->getType()), owners);
+    mask = shuffle(*builder_, mask, llvm::Constant::getNullValue(mask->getType()), owners);
   }
   llvm::Type* type = stored_type(place.type, width);
   llvm::Value* pointer =
@@ -173,7 +191,7 @@ llvm::Value* MemoryEmitter::load_strided(const Place& place, std::int64_t stride
     run = builder_->CreateMaskedLoad(type, pointer, unaligned, mask,
                                      llvm::Constant::getNullValue(type));
   }
-  return stride == 1 ? run : builder_->CreateShuffleVector(run, picks);
+  return stride == 1 ? run : shuffle(*builder_, run, nullptr, picks);
 }
 
 void MemoryEmitter::store_run(llvm::Value* pointer, llvm::Value* value, llvm::Value* mask) {
@@ -205,14 +223,16 @@ void MemoryEmitter::store(const Place& place, llvm::Value* value) {
 void MemoryEmitter::store_interleaved(const Place& place, const Batch& values) {
   const auto count = static_cast<unsigned>(values.size());
   const unsigned lanes = indices_->lanes();
-  llvm::Value* run = builder_->CreateShuffleVector(llvm::concatenateVectors(*builder_, values),
-                                                   llvm::createInterleaveMask(lanes, count));
-  llvm::Value* mask = builder_->CreateShuffleVector(all_lanes(indices_->holds(place.guards)),
-                                                    llvm::createReplicatedMask(count, lanes));
+  llvm::Value* run = shuffle(*builder_, llvm::concatenateVectors(*builder_, values), nullptr,
+                             llvm::createInterleaveMask(lanes, count));
+  llvm::Value* mask = shuffle(*builder_, all_lanes(indices_->holds(place.guards)), nullptr,
+                              llvm::createReplicatedMask(count, lanes));
   store_run(address(place.array, place.type, place.offset - indices_->lane() * count), run, mask);
 }
 
 Batch MemoryEmitter::transposed(Batch rows) {
+  llvm::Type* type = rows.front()->getType();
+  for (llvm::Value*& row : rows) row = widened(*builder_, row);
   // Each round swaps the off-diagonal blocks of one size.
   const int lanes = indices_->lanes();
   for (int block = lanes / 2; block >= 1; block /= 2) {
@@ -230,6 +250,7 @@ Batch MemoryEmitter::transposed(Batch rows) {
       rows[row + block] = builder_->CreateShuffleVector(first, second, lower);
     }
   }
+  for (llvm::Value*& row : rows) row = narrowed(*builder_, row, type);
   return rows;
 }
 

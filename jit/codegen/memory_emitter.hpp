@@ -9,6 +9,10 @@
 
 namespace tenon::jit {
 
+/// Lanes picked from `first` and then `second`, which may be null.
+llvm::Value* shuffle(llvm::IRBuilder<>& builder, llvm::Value* first, llvm::Value* second,
+                     llvm::ArrayRef<int> picks);
+
 /// Some elements of an array: one, or one for each lane.
 struct Place {
   int array;

@@ -307,7 +307,7 @@ class StageEmitter {
       filler = builder_->CreateFNeg(filler);
     for (int shift = 1; shift < lanes; shift *= 2) {
       const auto shifted = llvm::createSequentialMask(lanes - shift, lanes, 0);
-      value = combine(builder_->CreateShuffleVector(filler, value, shifted), value);
+      value = combine(shuffle(*builder_, filler, value, shifted), value);
     }
     llvm::Value* before = read(carry);
     llvm::Value* total = builder_->CreateShuffleVector(value, std::vector(lanes, lanes - 1));

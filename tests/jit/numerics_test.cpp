@@ -54,6 +54,18 @@ TEST_CASE("constant powers that become roots and divisions keep pow's special va
               Tolerance{4 * ulp, type == f32 ? 0x1p-147 : 0x1p-1072});
 }
 
+TEST_CASE("narrow lanes are interleaved and taken apart at any length") {
+  Graph graph;
+  const ElementType type = GENERATE(i8, i16, boolean);
+  const std::int64_t copies = GENERATE(2, 3, 4);
+  const Value x = graph.input("x", type, {2, GENERATE(Dim(600), Dim(117), Dim("n")), 1});
+  graph.output("repeated", maximum(broadcast(x, {2, x.shape()[1], copies}),
+                                   graph.input("least", type, {2, 1, 1})));
+  graph.output("sparse", slice(x, 1, 0, past_end, copies));
+  graph.output("reversed", flip(x, 1));
+  checked(graph, {{"n", 83}});
+}
+
 TEST_CASE("an index out of range is an error that names the node, and the context lives on") {
   Graph graph;
   const Value table = graph.input("table", f32, {"rows", GENERATE(1, 40)});
