@@ -98,13 +98,16 @@ Dim combine(Kind kind, const Dim& left, const Dim& right) {
 
 /// Rebuilds `dim` with each of its outermost atoms passed through `transform`.
 Dim map_atoms(const Dim& dim, const std::function<Dim(const Factor&)>& transform) {
-  Dim sum = dim.constant_term();
+  std::vector<Dim> parts{dim.constant_term()};
   for (const Dim::Term& term : dim.terms()) {
     Dim product = term.coefficient;
     for (const Factor& factor : term.factors) product = product * transform(factor);
-    sum = sum + product;
+    parts.push_back(std::move(product));
   }
-  return sum;
+  // Adding in pairs keeps a long polynomial from being sorted once for each term.
+  for (std::size_t next = 0; next + 1 < parts.size(); next += 2)
+    parts.push_back(parts[next] + parts[next + 1]);
+  return parts.back();
 }
 
 std::string format_atom(const Dim::Atom& atom, bool alone) {

@@ -9,6 +9,13 @@ namespace {
 
 using Kind = Dim::Atom::Kind;
 
+/// The product of a few sums has hundreds of terms. Reasoning takes at least their square, and
+/// rarely finds anything there.
+bool is_unwieldy(const Dim& dim) {
+  constexpr std::size_t most_terms = 24;
+  return dim.terms().size() > most_terms;
+}
+
 /// A term with its factors as expressions. Unlike a Dim::Term, it may be a plain number.
 struct Monomial {
   std::int64_t coefficient;
@@ -54,7 +61,7 @@ bool is_extreme(const Dim& dim) {
 bool provably_nonnegative(const Dim& dim, int depth) {
   const Dim::Range range = dim.range();
   if (range.low >= 0) return true;
-  if (range.high < 0 || depth == 0) return false;
+  if (range.high < 0 || depth == 0 || is_unwieldy(dim)) return false;
 
   // Weaken one factor to a symbolic bound of it, in the hope that terms then cancel.
   for (const Monomial& term : monomials(dim)) {
@@ -167,6 +174,11 @@ Division divide(const Dim& dividend, const Dim& divisor) {
     const std::int64_t remainder = dividend.value() % divisor.value();
     if (remainder < 0) return {quotient - 1, remainder + divisor.value()};
     return {quotient, remainder};
+  }
+  if (dividend == divisor) return {1, 0};
+  if (is_unwieldy(dividend) || is_unwieldy(divisor)) {
+    return {Dim(Dim::Atom{Kind::quotient, {}, dividend, divisor}),
+            Dim(Dim::Atom{Kind::remainder, {}, dividend, divisor})};
   }
   const Division evident = take_multiples(dividend, divisor);
   const Division rest = divide_rest(evident.remainder, divisor);

@@ -48,7 +48,8 @@ Value crop(Value x, const Shape& before, const Shape& after) {
 }
 
 Shape positive_part(Shape amounts) {
-  for (Dim& amount : amounts) amount = max(amount, 0);
+  // Spelled with the minimum that cropping uses, so that the two cancel in the result's shape.
+  for (Dim& amount : amounts) amount = amount - min(amount, 0);
   return amounts;
 }
 
@@ -228,8 +229,9 @@ Value pad(Value x, const Shape& before, const Shape& after, PadMode mode) {
   x = crop(x, before, after);
   for (int axis = 0; axis < x.rank(); ++axis) {
     const Dim size = x.shape()[axis];
-    const Dim lead = max(before[axis], 0);
-    const Dim padded = lead + size + max(after[axis], 0);
+    const Shape amounts = positive_part({before[axis], after[axis]});
+    const Dim& lead = amounts[0];
+    const Dim padded = lead + size + amounts[1];
     if (padded == size) continue;
     const Value positions = iota(x.graph(), padded);
     x = gather(x, fold_into_axis(positions - dimension(x.graph(), lead), size, mode), axis);
