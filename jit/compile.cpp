@@ -70,6 +70,7 @@ Program compile(const Graph& graph, const CompileOptions& options, CompileReport
   PassResult optimised = run_passes(graph, default_passes(options.passes), options.passes);
   clock.end("optimise");
 
+  const jit::Guesses guesses(optimised.graph);
   jit::Assembler assembler(options, executable);
   executable.main = assembler.assemble(optimised.graph);
   optimised.graph = {};

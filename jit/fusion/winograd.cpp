@@ -304,16 +304,13 @@ std::optional<int> winograd_tile(const Node& node) {
       product(result) == 0) {
     return std::nullopt;
   }
-  // A batch of unknown size is most often small.
-  const Substitution one_image =
-      result[0].as_symbol() ? Substitution{{*result[0].as_symbol(), 1}} : Substitution{};
-  const double positions = estimate((result[0] * result[2] * result[3]).substitute(one_image));
+  const double positions = estimate(result[0] * result[2] * result[3]);
   const auto taps = static_cast<double>(weights->size());
   double least = 0.9 * product_cycles(positions * taps, 4 * taps);
   std::optional<int> best;
   for (const int side : {2, 4}) {
     const Geometry geometry(node, side);
-    const double points = estimate(geometry.tiles.substitute(one_image)) * geometry.points;
+    const double points = estimate(geometry.tiles) * geometry.points;
     constexpr double transform_cycles = 0.25;  // For each point and channel.
     const double cycles =
         product_cycles(points * taps / 9, geometry.weight_bytes()) +

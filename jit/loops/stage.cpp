@@ -19,13 +19,6 @@ Dim new_variable(const Dim& extent) {
   return Dim::symbol(fmt::format("\x01{:012x}", count++), 0, extent - 1);
 }
 
-double estimate(const Dim& dim) {
-  constexpr std::int64_t typical_size = 48;
-  Bindings guesses;
-  for (const std::string& symbol : dim.symbols()) guesses[symbol] = typical_size;
-  return static_cast<double>(dim.evaluate(guesses));
-}
-
 void require(Guards& guards, const Dim& guard) {
   if (!provably_at_most(0, guard) && !std::ranges::contains(guards, guard)) guards.push_back(guard);
 }

@@ -8,14 +8,12 @@
 #include <vector>
 
 #include "loops/arrays.hpp"
+#include "loops/estimate.hpp"
 
 namespace tenon::jit {
 
 /// A new symbol that runs from 0 up to `extent`. Its name is like no user's.
 Dim new_variable(const Dim& extent);
-
-/// A size to plan for: the size itself if it is static, and otherwise a guess.
-double estimate(const Dim& dim);
 
 /// One loop.
 struct Axis {

@@ -180,7 +180,7 @@ class Chooser {
   int most_unroll(int number, int limit) const {
     const Axis& axis = stage_->axis(number);
     if (axis.tile == 1) return 1;
-    if (!axis.extent.is_static()) return limit;
+    if (!axis.extent.is_static()) return estimate(axis.extent) <= 1 ? 1 : limit;
     return static_cast<int>(
         std::clamp<std::int64_t>(ceil_divide(axis.extent, axis.lanes).value(), 1, limit));
   }
