@@ -39,6 +39,7 @@ void emit_body(const Function& function, llvm::Function& code, const Target& tar
     indices.define(function.parameters[number], entry_of(builder.getInt64Ty(), parameters, number));
   }
   std::vector<MemoryEmitter::Region> regions;
+  regions.reserve(function.memories.size());
   for (const auto& [argument, scratch_offset, constant_elements] : function.memories) {
     regions.push_back({argument < 0 ? builder.CreatePtrAdd(scratch, indices.scalar(scratch_offset))
                                     : entry_of(builder.getPtrTy(), buffers, argument),

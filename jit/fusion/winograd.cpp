@@ -164,7 +164,8 @@ class WinogradLowering {
     // Either a task takes a few tiles through all the weights, or all the tiles through a few.
     const double tile_bytes =
         4.0 * geometry_.points * estimate(geometry_.tiles * geometry_.channels);
-    const bool by_tiles = geometry_.weight_bytes() <= std::max(resident_bytes, tile_bytes);
+    const bool by_tiles = !(geometry_.down * geometry_.across).is_static() ||
+                          geometry_.weight_bytes() <= std::max(resident_bytes, tile_bytes);
     // A gap after each tile keeps the rows of a product out of each other's cache sets.
     const Shape spread{geometry_.tiles,
                        geometry_.points * geometry_.channels + (by_tiles ? 0 : 16)};

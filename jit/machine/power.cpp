@@ -33,7 +33,7 @@ std::optional<Values> fractional_power(const Values& base, const Values& exponen
     return std::nullopt;
   // C's pow ignores the sign of a zero or an infinity here.
   const Values x = select((base == -infinity) | (base == 0), absolute(base), base);
-  const Values root = sqrt(x);
+  Values root = sqrt(x);
   if (count == 0.5) return root;
   if (count == -0.5) return 1 / root;
   if (count == -1.5) return 1 / root / x;

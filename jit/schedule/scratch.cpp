@@ -69,7 +69,7 @@ class TileLayout {
 /// Shrinks an array to one tile, and gives its new number of elements.
 std::optional<Dim> shrink(Kernel& kernel, ArrayId array, std::span<const GridAxis> grid,
                           const Arrays& arrays) {
-  const Dim elements = product(arrays[arrays.root(array)].type.shape);
+  Dim elements = product(arrays[arrays.root(array)].type.shape);
   if (grid.empty()) return elements;
   if (arrays[array].part_of) return std::nullopt;
   // Any access that covers the array shows how the shared axes lie in it.
