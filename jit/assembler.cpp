@@ -66,12 +66,9 @@ runtime::Block Assembler::assemble(const Graph& graph) {
   }
 
   std::vector<bool> used(arrays.size());
-  for (runtime::Step& step : block.steps) {
+  for (const runtime::Step& step : block.steps) {
     for (const auto* buffers : {&step.reads, &step.writes}) {
-      for (const ArrayId array : *buffers) {
-        used[array] = true;
-        step.description.bytes = step.description.bytes + arrays[array].bytes();
-      }
+      for (const ArrayId array : *buffers) used[array] = true;
     }
   }
   jobs.append_range(weights.place(used) | std::views::as_rvalue);
@@ -81,6 +78,10 @@ runtime::Block Assembler::assemble(const Graph& graph) {
 
 runtime::Step Assembler::assemble(Call call, Arrays& arrays, Weights& weights) {
   runtime::Step& step = call.step;
+  for (const auto* buffers : {&step.reads, &step.writes}) {
+    for (const ArrayId array : *buffers)
+      step.description.bytes = step.description.bytes + arrays[array].bytes();
+  }
   const auto region = [&](int number) {
     return std::make_shared<const runtime::Block>(assemble(*call.regions[number]));
   };

@@ -8,19 +8,12 @@
 #include <tenon/shape_binder.hpp>
 
 namespace tenon {
-namespace {
-
-void copy_node(Rewriter& rewriter, const Node& node) {
-  rewriter.copy(node);
-}
-
-}  // namespace
 
 Graph with_outputs(const Graph& graph, const std::vector<std::string>& names) {
   std::vector<Graph::Output> outputs;
   outputs.reserve(names.size());
   for (const std::string& name : names) outputs.push_back({name, graph.find(name)});
-  return remove_dead_nodes(Rewriter::rewrite(graph, copy_node, {.outputs = outputs}));
+  return remove_dead_nodes(clone(graph, {.outputs = outputs}));
 }
 
 void keep_all(Graph& graph) {
@@ -46,7 +39,7 @@ Graph with_sizes(const Graph& graph, const Bindings& sizes) {
       throw InputError(fmt::format("no input has a dimension named '{}'", symbol));
     }
   }
-  return Rewriter::rewrite(graph, copy_node, {.sizes = {sizes.begin(), sizes.end()}});
+  return clone(graph, {.sizes = {sizes.begin(), sizes.end()}});
 }
 
 Graph freeze(const Graph& graph, const std::string& input, std::optional<Tensor> value) {
@@ -62,7 +55,10 @@ Graph freeze(const Graph& graph, const std::string& input, std::optional<Tensor>
 
   const Value frozen = graph.inputs()[declared - inputs.begin()];
   const auto rule = [&](Rewriter& rewriter, const Node& node) {
-    if (&node != &frozen.node()) return copy_node(rewriter, node);
+    if (&node != &frozen.node()) {
+      rewriter.copy(node);
+      return;
+    }
     const Value constant = rewriter.graph().constant(*value);
     rewriter.graph().label({input, constant});
     rewriter.replace(frozen, constant);

@@ -5,13 +5,6 @@
 #include <algorithm>
 
 namespace tenon {
-namespace {
-
-void copy_node(Rewriter& rewriter, const Node& node) {
-  rewriter.copy(node);
-}
-
-}  // namespace
 
 Rewriter::Rewriter(const Graph& source, const Substitution& sizes)
     : sizes_(&sizes), target_(source.successor()), mapped_(source.value_count()) {}
@@ -68,7 +61,7 @@ const Node& Rewriter::copy(const Node& old, Primitive primitive) {
   if (!sizes_->empty()) {
     for (Dim* dim : attribute_dims(primitive)) *dim = dim->substitute(*sizes_);
     for (std::shared_ptr<const Graph>* region : regions(primitive)) {
-      *region = std::make_shared<const Graph>(rewrite(**region, copy_node, {.sizes = *sizes_}));
+      *region = std::make_shared<const Graph>(clone(**region, {.sizes = *sizes_}));
     }
   }
   const Node& node = target_.add(std::move(primitive), operands(old));
@@ -84,8 +77,9 @@ void Rewriter::replace(Value old, Value replacement) {
   mapped_[old.id()] = replacement;
 }
 
-Graph clone(const Graph& graph) {
-  return Rewriter::rewrite(graph, copy_node);
+Graph clone(const Graph& graph, const Rewriter::Changes& changes) {
+  return Rewriter::rewrite(
+      graph, [](Rewriter& rewriter, const Node& node) { rewriter.copy(node); }, changes);
 }
 
 }  // namespace tenon

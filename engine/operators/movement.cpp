@@ -53,6 +53,24 @@ Shape positive_part(Shape amounts) {
   return amounts;
 }
 
+/// Pads one axis with slices of `x`, which need no gather, if each side is known to be only one.
+Value pad_with_slices(Value x, int axis, const Shape& amounts, PadMode mode) {
+  const Dim size = x.shape()[axis];
+  const bool fits = provably_at_most(max(amounts[0], amounts[1]), size - 1);
+  if (!is_static(amounts) || (mode != PadMode::edge && !fits)) return {};
+  const auto side = [&](const Dim& amount, bool leads) {
+    if (mode == PadMode::reflect) return narrow(x, axis, leads ? amount : size - 2, amount, -1);
+    if (mode == PadMode::wrap) return narrow(x, axis, leads ? size - amount : 0, amount);
+    Shape shape = x.shape();
+    shape[axis] = amount;
+    return broadcast(narrow(x, axis, leads ? 0 : size - 1, 1), shape);
+  };
+  std::vector parts{x};
+  if (amounts[0] != 0) parts.insert(parts.begin(), side(amounts[0], true));
+  if (amounts[1] != 0) parts.push_back(side(amounts[1], false));
+  return concat(parts, axis);
+}
+
 /// Maps positions, some outside an axis of `size`, to those whose elements they repeat.
 Value fold_into_axis(Value positions, const Dim& size, PadMode mode) {
   Graph& graph = positions.graph();
@@ -233,6 +251,10 @@ Value pad(Value x, const Shape& before, const Shape& after, PadMode mode) {
     const Dim& lead = amounts[0];
     const Dim padded = lead + size + amounts[1];
     if (padded == size) continue;
+    if (const Value joined = pad_with_slices(x, axis, amounts, mode)) {
+      x = joined;
+      continue;
+    }
     const Value positions = iota(x.graph(), padded);
     x = gather(x, fold_into_axis(positions - dimension(x.graph(), lead), size, mode), axis);
   }

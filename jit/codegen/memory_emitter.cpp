@@ -111,7 +111,7 @@ llvm::Value* MemoryEmitter::load_stored(const Place& place) {
   return !mask && can_permute && !is_strided ? gather_neighbours(place) : gather(place, mask);
 }
 
-/// Resampling and mirrored padding mostly read from within one vector's span, in rising order. A
+/// Resampling and small shifts mostly read from within one vector's span, in rising order. A
 /// load and a permutation then do for a gather, at a fraction of its cost.
 llvm::Value* MemoryEmitter::gather_neighbours(const Place& place) {
   llvm::IRBuilder<>& b = *builder_;

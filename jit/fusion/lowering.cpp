@@ -111,7 +111,11 @@ void Lowering::lower(const Node& node, const MethodChoice& choose) {
 void Lowering::lower_concat(const Node& node) {
   for (const auto& [number, operand] : std::views::enumerate(node.operands)) {
     const ArrayId part = parts_.at({node.position, number});
-    if (placement_.array_of[operand.id()] != part) copy(operand, part);
+    if (placement_.array_of[operand.id()] == part) continue;
+    fill(part, [&](StageBuilder& builder, const Index& index) {
+      builder.credit(node);
+      return builder.read(operand, index);
+    });
   }
 }
 

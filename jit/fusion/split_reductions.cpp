@@ -127,8 +127,7 @@ Stage split(Stage& stage, Arrays& arrays) {
     for (int& operand : expression.operands) operand = moved[operand];
     if (expression.kind == Kind::reduce) {
       const Dim results = points(whole.parallel);
-      const ArrayId partial =
-          arrays.add({expression.type, {blocks * results}}, Home::arena, row_major(1));
+      const ArrayId partial = arrays.add({expression.type, {blocks, results}});
       first.stores.push_back({partial, block.variable * results + place, number});
       expression.operands = {stage.add({.kind = Kind::load,
                                         .type = expression.type,

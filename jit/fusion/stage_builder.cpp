@@ -328,6 +328,9 @@ void StageBuilder::store(ArrayId array, const Index& index, int value, const Gua
 }
 
 void StageBuilder::credit(const Node& node) {
+  // Arithmetic on sizes is shared by nodes that have nothing else to do with each other.
+  const auto is_size = [](Value value) { return value.node().is<Dimensions>(); };
+  if (is_size(node.result()) || (node.operands.size() == 1 && is_size(node.operands[0]))) return;
   graph_ = *node.owner;
   credited_.insert(node.position);
 }

@@ -23,6 +23,32 @@ int intern(std::vector<T>& list, const T& item) {
   return static_cast<int>(std::ranges::find(list, item) - list.begin());
 }
 
+/// The bytes that a kernel reads and writes, outside its own scratch space.
+Dim bytes_touched(const Kernel& kernel, const Arrays& arrays,
+                  const std::function<bool(ArrayId)>& is_private) {
+  std::map<ArrayId, Dim> touched;
+  for (const Stage& stage : kernel.stages) {
+    const Dependence dependence(stage);
+    const auto add = [&](ArrayId array, const Dim& offset) {
+      if (stage.needs_alarm ||
+          (arrays[arrays.root(array)].home == Home::arena && is_private(arrays.root(array))))
+        return;
+      Dim bytes = size_of(arrays[array].type.element);
+      for (int number = 0; number < stage.axis_count(); ++number) {
+        if (has(dependence.axes(offset), number)) bytes = bytes * stage.axis(number).extent;
+      }
+      touched[array] = touched[array] + bytes;
+    };
+    for (const Expression& load : stage.expressions) {
+      if (load.kind == Kind::load) add(load.array, load.dim);
+    }
+    for (const Store& store : stage.stores) add(store.array, store.offset);
+  }
+  Dim total;
+  for (const auto& [array, bytes] : touched) total = total + min(bytes, arrays[array].bytes());
+  return total;
+}
+
 StepDescription describe(const Kernel& kernel, const Arrays& arrays) {
   StepDescription description{.backend = "llvm"};
   std::vector<std::string_view> words;
@@ -162,6 +188,7 @@ std::vector<std::pair<int, int>> find_overwrites(const Kernel& kernel, const Arr
 ScheduledKernel schedule(Kernel kernel, Arrays& arrays, Weights& weights, const Target& target,
                          const std::function<bool(ArrayId)>& is_private) {
   runtime::Step step{.description = describe(kernel, arrays)};
+  step.description.bytes = bytes_touched(kernel, arrays, is_private);
   join_axes(kernel.stages, kernel.shared);
 
   // Contractions choose first, since their tiles matter most.

@@ -49,7 +49,7 @@ class Rewriter {
   std::set<int> unrecorded_;
 };
 
-/// A separate graph with the same nodes. Constants' elements are shared.
-Graph clone(const Graph& graph);
+/// A separate graph with the same nodes, but for `changes`. Constants' elements are shared.
+Graph clone(const Graph& graph, const Rewriter::Changes& changes = {});
 
 }  // namespace tenon
