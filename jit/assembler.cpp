@@ -14,15 +14,6 @@
 namespace tenon::jit {
 namespace {
 
-/// For each root array, how many pieces of work touch it.
-std::vector<int> count_users(const LoweredGraph& graph) {
-  std::vector<int> users(graph.arrays.size());
-  for (const Work& work : graph.work) {
-    for (const ArrayId root : roots_touched(work, graph.arrays)) ++users[root];
-  }
-  return users;
-}
-
 Bindings typical_sizes(const runtime::LibraryCall& call) {
   Bindings sizes;
   for (const Dim& dim : std::array{product(call.source), product(call.destination)}) {

@@ -43,8 +43,7 @@ class StageEmitter {
         reductions_.push_back(position);
         (stage.ordered ? scanned_ : roots[1]).append_range(expression.operands);
       } else if (expression.has_effect()) {
-        roots.at(stage.ordered || (dependence.axes(position) & stage.reduced_set()) != 0)
-            .push_back(position);
+        roots.at(stage.ordered || dependence.is_inner(position)).push_back(position);
       }
     }
     outer_.needed = dependence.needed_by(roots[0], false);
@@ -121,9 +120,8 @@ class StageEmitter {
       hoist(level, outer_);
     }
     const Axis& axis = stage_->axis(level);
-    const auto cut = std::ranges::find(grid_, axis.variable,
-                                       [](const GridAxis& each) { return each.axis.variable; });
-    iterate(level, axis.unroll, cut == grid_.end() ? Dim(0) : cut->tile_number,
+    const GridAxis* cut = find_cut(grid_, axis);
+    iterate(level, axis.unroll, cut ? cut->tile_number : Dim(0),
             [&] { parallel_loops(level + 1); });
   }
 

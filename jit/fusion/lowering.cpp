@@ -14,11 +14,20 @@ bool is_call(const Node& node) {
   return node.is<HostCall>() || node.is<Measure>() || node.is<If>() || node.is<Loop>();
 }
 
-/// The only load of a stage that does nothing else, if it is one.
-const Expression* plain_load(const Stage& stage) {
-  const bool plain =
-      stage.expressions.size() == 1 && stage.expressions[0].kind == Expression::Kind::load;
-  return plain ? stage.expressions.data() : nullptr;
+struct PlainLoad {
+  Index index;
+  ArrayId array;
+  Dim offset;
+};
+
+/// Where `value`'s element at a general index lies, if reading it takes one load and no more.
+std::optional<PlainLoad> as_plain_load(Value value, Placement& placement) {
+  StageBuilder probe(placement);
+  Index index = probe.parallel(value.shape());
+  probe.read(value, index);
+  const std::vector<Expression>& steps = probe.stage().expressions;
+  if (steps.size() != 1 || steps[0].kind != Expression::Kind::load) return std::nullopt;
+  return PlainLoad{std::move(index), steps[0].array, steps[0].dim};
 }
 
 }  // namespace
@@ -224,12 +233,9 @@ void Lowering::copy(Value value, ArrayId array) {
 }
 
 ArrayId Lowering::densely(Value value, const AxisOrder& order) {
-  StageBuilder probe(placement_);
-  const Index index = probe.parallel(value.shape());
-  probe.read(value, index);
-  const Expression* load = plain_load(probe.stage());
+  const auto load = as_plain_load(value, placement_);
   if (load && !placement_.arrays[load->array].part_of &&
-      load->dim == dense_offset(value.shape(), order, index)) {
+      load->offset == dense_offset(value.shape(), order, load->index)) {
     return load->array;
   }
   // No stage writes an empty array, so it must not wait for one in the arena.
@@ -240,11 +246,8 @@ ArrayId Lowering::densely(Value value, const AxisOrder& order) {
 }
 
 double Lowering::stride(Value value, int axis) {
-  StageBuilder probe(placement_);
-  const Index index = probe.parallel(value.shape());
-  probe.read(value, index);
-  const Expression* load = plain_load(probe.stage());
-  return load && index[axis] != 0 ? first_stride(load->dim, index[axis]) : 0;
+  const auto load = as_plain_load(value, placement_);
+  return load && load->index[axis] != 0 ? first_stride(load->offset, load->index[axis]) : 0;
 }
 
 void Lowering::add(StageBuilder&& builder) {

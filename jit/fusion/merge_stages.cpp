@@ -75,9 +75,8 @@ bool has_one_pass(const Stage& stage) {
   const Dependence dependence(stage);
   const auto follows = [&](int expression) { return dependence.follows_reduction(expression); };
   for (int position = 0; position < std::ssize(stage.expressions); ++position) {
-    const bool is_inner = stage.expressions[position].kind == Kind::reduce ||
-                          (dependence.axes(position) & stage.reduced_set()) != 0;
-    if (is_inner && std::ranges::any_of(dependence.inputs(position), follows)) return false;
+    if (dependence.is_inner(position) && std::ranges::any_of(dependence.inputs(position), follows))
+      return false;
   }
   return std::ranges::none_of(stage.stores, [&](const Store& store) {
     return dependence.is_inner(store) && follows(store.value);

@@ -6,8 +6,9 @@
 namespace tenon::jit {
 namespace {
 
-/// The parallel axis along which the stage's results lie side by side, or -1.
+/// The parallel axis along which a reduction's results lie side by side, or -1.
 int column_axis(const Stage& stage) {
+  if (stage.reduced.empty() || stage.ordered) return -1;
   for (int number = 0; number < std::ssize(stage.parallel); ++number) {
     const Axis& axis = stage.parallel[number];
     if (first_stride(stage.stores.back().offset, axis.variable) == 1 && estimate(axis.extent) > 4) {
@@ -79,9 +80,7 @@ void copy_into_panels(LoweredGraph& graph, const Target& target) {
   std::vector<Work> all;
   for (Work& work : graph.work) {
     auto* kernel = std::get_if<Kernel>(&work);
-    const int columns = kernel && !kernel->is_final && !kernel->stages[0].ordered
-                            ? column_axis(kernel->stages[0])
-                            : -1;
+    const int columns = kernel && !kernel->is_final ? column_axis(kernel->stages[0]) : -1;
     if (columns >= 0) {
       Stage& stage = kernel->stages[0];
       for (Expression& load : stage.expressions) {

@@ -16,7 +16,7 @@ constexpr std::int64_t most_blocks = 64;
 double inner_stride(const Stage& stage, const Dependence& dependence, const Axis& axis) {
   double widest = 0;
   for (const Expression& load : stage.expressions) {
-    if (load.kind == Kind::load && (dependence.axes(load.dim) & stage.reduced_set()) != 0) {
+    if (load.kind == Kind::load && dependence.is_inner(load.dim)) {
       widest = std::max(widest, first_stride(load.dim, axis.variable));
     }
   }
@@ -78,9 +78,7 @@ void skip_unless(Stage& stage, const Dim& guard, const Dim& along) {
 /// Turns `stage` into the one that joins the blocks, and gives the one that reduces each.
 Stage split(Stage& stage, Arrays& arrays) {
   // Only the reduced axes join, since later stages may yet share the others.
-  std::vector<Axis> kept = std::exchange(stage.parallel, {});
-  join_axes({&stage, 1}, stage.parallel);
-  stage.parallel = std::move(kept);
+  join_reduced_axes(stage);
   const Stage whole = stage;
   const Dependence dependence(whole);
   const int cut = axis_to_cut(whole, dependence);

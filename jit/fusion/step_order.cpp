@@ -11,17 +11,13 @@ namespace {
 class Occupancy {
  public:
   explicit Occupancy(const LoweredGraph& graph)
-      : touched_(graph.work.size()), bytes_(graph.arrays.size()), users_(graph.arrays.size()) {
-    for (const auto& [work, roots] : std::views::zip(graph.work, touched_)) {
-      roots = roots_touched(work, graph.arrays);
-      for (const ArrayId root : roots) ++users_[root];
-    }
+      : bytes_(graph.arrays.size()), users_(count_users(graph)), left_(users_) {
+    for (const Work& work : graph.work) touched_.push_back(roots_touched(work, graph.arrays));
     for (ArrayId array = 0; array < graph.arrays.size(); ++array) {
       // What one kernel has to itself becomes scratch space.
       if (graph.arrays[array].home == Home::arena && users_[array] > 1)
         bytes_[array] = estimate(graph.arrays[array].bytes());
     }
-    left_ = users_;
   }
 
   /// How many more bytes would be live after running `work`.

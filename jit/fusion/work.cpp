@@ -18,7 +18,7 @@ bool runs_along(const Stage& stage, const Axis& axis) {
   if (stage.reduced.empty() || stage.contracts) return is_unit(stage.stores.back().offset);
   const Dependence dependence(stage);
   return std::ranges::any_of(stage.expressions, [&](const Expression& load) {
-    return (dependence.axes(load.dim) & stage.reduced_set()) != 0 && is_unit(load.dim);
+    return dependence.is_inner(load.dim) && is_unit(load.dim);
   });
 }
 
@@ -64,6 +64,14 @@ std::set<ArrayId> roots_touched(const Work& work, const Arrays& arrays) {
     for (const ArrayId array : list) roots.insert(arrays.root(array));
   }
   return roots;
+}
+
+std::vector<int> count_users(const LoweredGraph& graph) {
+  std::vector<int> users(graph.arrays.size());
+  for (const Work& work : graph.work) {
+    for (const ArrayId root : roots_touched(work, graph.arrays)) ++users[root];
+  }
+  return users;
 }
 
 Dim cycles(const Kernel& kernel) {

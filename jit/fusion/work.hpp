@@ -43,6 +43,8 @@ std::vector<ArrayId> arrays_written(const Work& work);
 
 /// The arrays that own the memory which it reads or writes.
 std::set<ArrayId> roots_touched(const Work& work, const Arrays& arrays);
+/// For each root array, how many pieces of work touch it.
+std::vector<int> count_users(const LoweredGraph& graph);
 
 Dim cycles(const Kernel& kernel);
 

@@ -9,6 +9,8 @@
 
 namespace tenon::jit {
 
+inline constexpr std::int64_t cache_line = 64;
+
 using ArrayId = int;
 using Home = runtime::Buffer::Home;
 

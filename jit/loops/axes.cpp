@@ -101,10 +101,15 @@ void join_axes(std::span<Stage> stages, std::vector<Axis>& shared) {
     std::erase_if(own, [&](const Axis& axis) {
       return std::ranges::contains(shared, axis.variable, &Axis::variable);
     });
-    std::vector<Axis> reduced = stage.reduced;
-    while (join_one_pair({&stage, 1}, own, false) ||
-           join_one_pair({&stage, 1}, reduced, stage.ordered)) {
+    while (join_one_pair({&stage, 1}, own, false)) {
     }
+    join_reduced_axes(stage);
+  }
+}
+
+void join_reduced_axes(Stage& stage) {
+  std::vector<Axis> reduced = stage.reduced;
+  while (join_one_pair({&stage, 1}, reduced, stage.ordered)) {
   }
 }
 

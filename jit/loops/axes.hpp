@@ -16,6 +16,9 @@ void split_axes(Stage& stage);
 /// axes join only each other, and only if all the stages agree.
 void join_axes(std::span<Stage> stages, std::vector<Axis>& shared);
 
+/// The same for the reduced axes alone.
+void join_reduced_axes(Stage& stage);
+
 /// An offset that visits each element of one contiguous range exactly once.
 struct DenseAccess {
   struct Digit {

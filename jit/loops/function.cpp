@@ -4,6 +4,13 @@
 
 namespace tenon::jit {
 
+const GridAxis* find_cut(std::span<const GridAxis> grid, const Axis& axis) {
+  for (const GridAxis& cut : grid) {
+    if (cut.axis.variable == axis.variable) return &cut;
+  }
+  return nullptr;
+}
+
 std::string format_as(const Function& function) {
   std::string text;
   const auto out = std::back_inserter(text);

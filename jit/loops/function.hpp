@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,9 @@ struct GridAxis {
 
   Dim tile_count() const { return ceil_divide(axis.extent, axis.tile); }
 };
+
+/// How the grid cuts `axis`, or null if it does not.
+const GridAxis* find_cut(std::span<const GridAxis> grid, const Axis& axis);
 
 /// A scheduled kernel that no longer refers to its graph: all that code generation needs. Its
 /// symbols have canonical names, so kernels that do the same work give equal text.

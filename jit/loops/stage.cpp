@@ -151,8 +151,17 @@ std::vector<int> Dependence::checks(const Dim& dim) const {
   return found;
 }
 
+bool Dependence::is_inner(const Dim& dim) const {
+  return (axes(dim) & stage_->reduced_set()) != 0;
+}
+
+bool Dependence::is_inner(int expression) const {
+  return stage_->expressions[expression].kind == Kind::reduce ||
+         (axes_[expression] & stage_->reduced_set()) != 0;
+}
+
 bool Dependence::is_inner(const Store& store) const {
-  return stage_->ordered || (axes(store.offset) & stage_->reduced_set()) != 0;
+  return stage_->ordered || is_inner(store.offset);
 }
 
 std::vector<bool> Dependence::needed_by(std::span<const int> roots, bool through_reductions) const {
@@ -191,10 +200,7 @@ Dim weigh(const Stage& stage, const std::function<int(const Expression&)>& weigh
   std::int64_t inner = 0;
   std::int64_t outer = 0;
   for (int position = 0; position < std::ssize(stage.expressions); ++position) {
-    const Expression& expression = stage.expressions[position];
-    const bool is_inner =
-        expression.kind == Kind::reduce || (dependence.axes(position) & stage.reduced_set()) != 0;
-    (is_inner ? inner : outer) += weight(expression);
+    (dependence.is_inner(position) ? inner : outer) += weight(stage.expressions[position]);
   }
   return points(stage.parallel) * (points(stage.reduced) * inner + outer);
 }

@@ -154,6 +154,10 @@ class Dependence {
   const std::vector<int>& inputs(int expression) const { return inputs_[expression]; }
   /// The checks whose symbols `dim` uses.
   std::vector<int> checks(const Dim& dim) const;
+  /// Whether an address varies, an expression is computed, or a store happens, inside the reduced
+  /// loops. A reduction itself is.
+  bool is_inner(const Dim& dim) const;
+  bool is_inner(int expression) const;
   bool is_inner(const Store& store) const;
 
   /// Marks `roots` and all that they need, not looking behind a reduction unless told to.

@@ -47,9 +47,9 @@ class Chooser {
     for (int position = 0; position < std::ssize(stage.expressions); ++position) {
       const Expression& expression = stage.expressions[position];
       reductions_ += expression.kind == Kind::reduce;
-      work_.at(is_inner(position)) += cost(expression);
+      work_.at(dependence_.is_inner(position)) += cost(expression);
       if (expression.kind != Kind::load) continue;
-      add(expression.dim, dependence_.axes(position), is_inner(position), false,
+      add(expression.dim, dependence_.axes(position), dependence_.is_inner(position), false,
           is_packable(stage, expression, arrays));
     }
     for (const Store& store : stage.stores) {
@@ -72,10 +72,6 @@ class Chooser {
   }
 
  private:
-  bool is_inner(int position) const {
-    return stage_->expressions[position].kind == Kind::reduce ||
-           (dependence_.axes(position) & stage_->reduced_set()) != 0;
-  }
   double extent(int number) const { return std::max(1.0, estimate(stage_->axis(number).extent)); }
 
   int lanes_for(int number) const {
@@ -211,7 +207,7 @@ class Chooser {
     double arithmetic = 0;
     for (int position = 0; position < std::ssize(stage_->expressions); ++position) {
       const Expression& expression = stage_->expressions[position];
-      if (!is_inner(position)) continue;
+      if (!dependence_.is_inner(position)) continue;
       arithmetic +=
           cost(expression) *
           (expression.kind == Kind::reduce ? rows * vectors : copies(dependence_.axes(position)));

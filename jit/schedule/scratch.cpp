@@ -12,10 +12,8 @@ class TileLayout {
  public:
   TileLayout(const DenseAccess& whole, std::span<const GridAxis> grid) : whole_(&whole) {
     for (const DenseAccess::Digit& digit : whole.digits) {
-      const auto cut = std::ranges::find(grid, digit.axis.variable,
-                                         [](const GridAxis& each) { return each.axis.variable; });
-      if (cut != grid.end()) {
-        cuts_.push_back({&*cut, digit.stride, size_});
+      if (const GridAxis* cut = find_cut(grid, digit.axis)) {
+        cuts_.push_back({cut, digit.stride, size_});
         size_ = size_ * min(cut->axis.extent, cut->axis.tile);
         continue;
       }
@@ -133,7 +131,7 @@ Scratch move_to_scratch(Kernel& kernel, std::span<const GridAxis> grid, const Ar
       const std::optional<Dim> elements =
           shrink(kernel, store.array, stage.is_prologue ? grid.first(0) : grid, arrays);
       if (!elements) continue;
-      constexpr std::int64_t cache_line = 64;
+
       const Dim bytes =
           ceil_divide(*elements * size_of(arrays[root].type.element), cache_line) * cache_line;
       // Reusing space keeps the tile in the nearest cache.

@@ -10,8 +10,6 @@
 namespace tenon::jit {
 namespace {
 
-constexpr std::int64_t cache_line = 64;
-
 Tensor elements_of(const Array& array) {
   return array.derive ? array.derive() : array.constant;
 }
@@ -73,8 +71,9 @@ void Weights::pack(Stage& stage) {
   for (Expression& load : stage.expressions) {
     if (load.kind != Expression::Kind::load || !is_packable(stage, load, *arrays_)) continue;
     const std::int64_t lane_stride = load.dim.slope(vector.variable)->value();
-    const bool is_inner = (dependence.axes(load.dim) & stage.reduced_set()) != 0;
-    const bool in_panels = is_inner && stage.vector_axis() < std::ssize(stage.parallel);
+
+    const bool in_panels =
+        dependence.is_inner(load.dim) && stage.vector_axis() < std::ssize(stage.parallel);
     if (lane_stride == 0 || (lane_stride == 1 && !in_panels)) continue;
 
     Walk walk{.start = load.dim.constant_term(),
