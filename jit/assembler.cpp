@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cmath>
+
 #include <tenon/shape_binder.hpp>
 
 #include "backend_choice.hpp"
@@ -14,12 +17,23 @@
 namespace tenon::jit {
 namespace {
 
-Bindings typical_sizes(const runtime::LibraryCall& call) {
+/// Likely sizes at which the call is valid, if any are found. A window may be longer than the
+/// usual guess.
+std::optional<Bindings> typical_sizes(const runtime::LibraryCall& call) {
+  Shape dims = call.source;
+  dims.append_range(call.destination);
   Bindings sizes;
-  for (const Dim& dim : std::array{product(call.source), product(call.destination)}) {
+  for (const Dim& dim : dims) {
     for (const std::string& symbol : dim.symbols()) sizes[symbol] = std::llround(estimate(symbol));
   }
-  return sizes;
+  const auto is_empty = [&](const Dim& dim) { return dim.evaluate(sizes) < 1; };
+  constexpr int most_doublings = 16;
+  for (int round = 0; round <= most_doublings; ++round) {
+    const auto empty = std::ranges::find_if(dims, is_empty);
+    if (empty == dims.end()) return sizes;
+    for (const std::string& symbol : empty->symbols()) sizes[symbol] *= 2;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -80,9 +94,11 @@ runtime::Step Assembler::assemble(Call call, Arrays& arrays, Weights& weights) {
   if (auto* repeat = std::get_if<runtime::Repeat>(&step.action)) repeat->body = region(0);
 
   auto* library = std::get_if<runtime::LibraryCall>(&step.action);
-  if (library && arrays[step.reads[1]].home == Home::constant && is_static(library->weights)) {
-    const ReorderedWeights reordered = reorder_weights(
-        *library, arrays[step.reads[1]].constant, typical_sizes(*library), executable_->threads);
+  const bool has_weights =
+      library && arrays[step.reads[1]].home == Home::constant && is_static(library->weights);
+  if (const auto sizes = has_weights ? typical_sizes(*library) : std::nullopt) {
+    const ReorderedWeights reordered =
+        reorder_weights(*library, arrays[step.reads[1]].constant, *sizes, executable_->threads);
     library->weights_layout = reordered.layout;
     const std::string key = std::to_string(step.reads[1]) + ' ' +
                             std::string(reordered.layout.begin(), reordered.layout.end());

@@ -30,6 +30,15 @@ TEST_CASE("each back end runs the contractions when asked to") {
   CHECK(count_steps(checked(graph, {}, {threads, Kernels::onednn}), "onednn") == 3);
 }
 
+TEST_CASE("a long window over a symbolic length compiles on either back end") {
+  Graph graph;
+  const Value x = graph.input("x", f32, {"batch", 2, "length"});
+  graph.output("y", conv(x, weights(graph, {16, 2, 400}, 800), {}, {.strides = {5}}));
+  const Bindings sizes{{"batch", 2}, {"length", 1000}};
+  CHECK(count_steps(checked(graph, sizes, {.kernels = Kernels::llvm}), "onednn") == 0);
+  CHECK(count_steps(checked(graph, sizes, {.kernels = Kernels::onednn}), "onednn") == 1);
+}
+
 TEST_CASE("LLVM is never called after compile, whatever the shapes") {
   const Graph graph = residual_block("batch", "size");
   const std::int64_t before = jit::llvm_call_count();
