@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import torch
+import torchvision
+import transformers
 from torch import Tensor, nn, randn
 from torch.nn import functional
 
@@ -171,6 +173,81 @@ def network_workloads() -> Iterator[Workload]:
     yield encoder("bert_mini", 3, 50, num_hidden_layers=4, **sizes)
 
 
+def double_convolution(inputs: int, outputs: int, dilation: int = 1) -> nn.Module:
+    first = nn.Conv2d(inputs, outputs, 3, padding=dilation, dilation=dilation)
+    second = nn.Conv2d(outputs, outputs, 3, padding=dilation, dilation=dilation)
+    for layer in first, second:
+        nn.init.kaiming_normal_(layer.weight)
+    return nn.Sequential(first, nn.ReLU(), second, nn.ReLU())
+
+
+def unet(down: nn.ModuleList, up: nn.ModuleList, head: nn.Module, x: Tensor) -> Tensor:
+    skipped = []
+    for block in down[:-1]:
+        skipped.append(block(x))
+        x = functional.max_pool2d(skipped[-1], 2)
+    x = down[-1](x)
+    for block in up:
+        x = block(torch.cat([functional.interpolate(x, scale_factor=2), skipped.pop()], 1))
+    return head(x).softmax(1)
+
+
+def segmenter() -> Workload:
+    """A U-Net of four levels, dilated at the lowest."""
+    down = [double_convolution(*widths) for widths in ((3, 16), (16, 32), (32, 64), (64, 128, 2))]
+    up = [double_convolution(3 * width, width) for width in (64, 32, 16)]
+    model = Formula(unet, nn.ModuleList(down), nn.ModuleList(up), nn.Conv2d(16, 5, 1))
+    return Workload("unet", model, (randn(1, 3, 144, 208),))
+
+
+def quartznet(stem: nn.Module, blocks: nn.ModuleList, head: nn.Module, x: Tensor) -> Tensor:
+    x = stem(x).relu()
+    for block in blocks:
+        x = (x + block(x)).relu()
+    return head(x).log_softmax(1)
+
+
+def speech_recogniser() -> Workload:
+    """Residual blocks of long, separable 1-D convolutions over three seconds of spectrogram."""
+
+    def separable(window: int) -> nn.Module:
+        along_time = nn.Conv1d(256, 256, window, padding=window // 2, groups=256, bias=False)
+        return nn.Sequential(along_time, nn.Conv1d(256, 256, 1), nn.BatchNorm1d(256))
+
+    windows = 33, 39, 51, 63, 75
+    blocks = [nn.Sequential(separable(size), nn.ReLU(), separable(size)) for size in windows]
+    stem = nn.Conv1d(64, 256, 11, stride=2, padding=5)
+    head = nn.Sequential(nn.Conv1d(256, 512, 3, dilation=2), nn.ReLU(), nn.Conv1d(512, 29, 1))
+    model = Formula(quartznet, stem, nn.ModuleList(blocks), head)
+    return Workload("quartznet", model, (randn(2, 64, 301),))
+
+
+def next_token(net: nn.Module, ids: Tensor, mask: Tensor) -> Tensor:
+    return net(input_ids=ids, attention_mask=mask, use_cache=False, logits_to_keep=1).logits
+
+
+def decoder() -> Workload:
+    """A GPT-2 that reads a prompt and scores the next token."""
+    sizes = {"n_embd": 320, "n_head": 5, "n_layer": 6, "vocab_size": 8000}
+    tokens = {"bos_token_id": 0, "eos_token_id": 0}
+    settings = transformers.GPT2Config(attn_implementation="eager", **sizes, **tokens)
+    model = Formula(next_token, transformers.GPT2LMHeadModel(settings))
+    inputs = tuple(torch.ones(1, 77, dtype=torch.long) for _ in range(2))
+    return Workload("gpt2_prefill", model, inputs)
+
+
+def unseen_network_workloads() -> Iterator[Workload]:
+    yield vision("googlenet", 192, aux_logits=False, init_weights=True)
+    features = vision("vgg11_bn", 64, batch=3)
+    yield features._replace(model=features.model.features)
+    sizes = {"num_layers": 12, "num_heads": 3, "hidden_dim": 192, "mlp_dim": 768}
+    vit = torchvision.models.VisionTransformer(image_size=160, patch_size=16, **sizes)
+    yield Workload("vit_tiny", vit, (randn(2, 3, 160, 160),))
+    yield segmenter()
+    yield speech_recogniser()
+    yield decoder()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="where to write the models")
@@ -178,6 +255,7 @@ def main() -> None:
         "further_small": small_workloads(),
         "further_arrays": array_workloads(),
         "further_networks": network_workloads(),
+        "unseen_networks": unseen_network_workloads(),
     }
     export(groups, parser.parse_args().folder)
 

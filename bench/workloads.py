@@ -78,9 +78,9 @@ def vary(model: nn.Module) -> nn.Module:
     return model
 
 
-def vision(name: str, size: int = 224, batch: int = 1) -> Workload:
+def vision(name: str, size: int = 224, batch: int = 1, **config: bool) -> Workload:
     """A torchvision network whose batch-norm statistics keep activations near 1."""
-    model = vary(torchvision.models.get_model(name)).train()
+    model = vary(torchvision.models.get_model(name, **config)).train()
     for layer in model.modules():
         if isinstance(layer, nn.BatchNorm2d):
             layer.momentum = 1.0

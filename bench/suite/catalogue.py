@@ -4,7 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-GROUPS = ("small", "arrays", "networks", "further_small", "further_arrays", "further_networks")
+GROUPS = (
+    "small",
+    "arrays",
+    "networks",
+    "further_small",
+    "further_arrays",
+    "further_networks",
+    "unseen_networks",
+)
 USER_GROUP = "yours"
 
 
