@@ -76,7 +76,7 @@ runtime::Block Assembler::assemble(const Graph& graph) {
       for (const ArrayId array : *buffers) used[array] = true;
     }
   }
-  jobs.append_range(weights.place(used) | std::views::as_rvalue);
+  weight_jobs_.append_range(weights.place(used) | std::views::as_rvalue);
   for (ArrayId array = 0; array < arrays.size(); ++array) block.buffers.push_back(arrays[array]);
   return block;
 }
@@ -107,6 +107,13 @@ runtime::Step Assembler::assemble(Call call, Arrays& arrays, Weights& weights) {
   return std::move(step);
 }
 
+void Assembler::finish() {
+  // A job that has run releases what it holds: the weights as they were before packing.
+  for (auto& job : weight_jobs_) jobs_.run([&job] { std::exchange(job, {})(); });
+  jobs_.wait();
+  executable_->objects.assign_range(objects_ | std::views::as_rvalue);
+}
+
 int Assembler::request(Function function) {
   const auto [entry, is_new] =
       numbers_.try_emplace(format_as(function), static_cast<int>(numbers_.size()));
@@ -114,10 +121,8 @@ int Assembler::request(Function function) {
   if (!is_new) return number;
   executable_->function_names.push_back(fmt::format("tenon_kernel_{}", number));
   executable_->listings.push_back(entry->first);
-  executable_->objects.emplace_back();
-  jobs.emplace_back([this, number, function = std::move(function)] {
-    executable_->objects[number] = generate(function, executable_->function_names[number], target_);
-  });
+  jobs_.run([this, &object = objects_.emplace_back(), name = executable_->function_names.back(),
+             function = std::move(function)] { object = generate(function, name, target_); });
   return number;
 }
 

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <oneapi/tbb/task_group.h>
+
+#include <deque>
 #include <functional>
 #include <map>
 #include <string>
@@ -15,8 +18,8 @@
 
 namespace tenon::jit {
 
-/// Turns graphs into blocks of steps. It leaves the slow parts, generating the functions and
-/// filling in the weights, as jobs that can run side by side.
+/// Turns graphs into blocks of steps. Meanwhile, the other threads of the caller's TBB arena
+/// generate the functions.
 class Assembler {
  public:
   Assembler(const CompileOptions& options, runtime::Executable& executable)
@@ -26,8 +29,9 @@ class Assembler {
 
   runtime::Block assemble(const Graph& graph);
 
-  /// The executable is complete once each of these has run.
-  std::vector<std::function<void()>> jobs;
+  /// Fills in the weights and waits for the functions, which completes the executable. Each weight
+  /// that no graph holds any longer is freed once it is packed.
+  void finish();
 
  private:
   LoweredGraph fuse(const Graph& graph) const;
@@ -39,6 +43,10 @@ class Assembler {
   const CompileOptions* options_;
   runtime::Executable* executable_;
   std::map<std::string, int> numbers_;  ///< By a function's text.
+  std::deque<std::string> objects_;     ///< Each stays in its place while a job writes it.
+  std::vector<std::function<void()>> weight_jobs_;
+  tbb::task_group_context context_{tbb::task_group_context::isolated};
+  tbb::task_group jobs_{context_};  ///< Last, so that after an error it stops first.
 };
 
 }  // namespace tenon::jit

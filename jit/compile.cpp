@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 #include <oneapi/tbb/info.h>
-#include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
 
 #include <tenon/machine/object_code.hpp>
@@ -40,15 +39,6 @@ int thread_count(int requested) {
   return requested > 0 ? requested : tbb::info::default_concurrency();
 }
 
-void run_jobs(std::span<std::function<void()>> jobs, int threads) {
-  // A job that has run releases what it holds, such as the weights as they were before packing.
-  const auto run = [&](std::size_t number) { std::exchange(jobs[number], {})(); };
-  tbb::task_group_context context(tbb::task_group_context::isolated);
-  tbb::task_arena(threads).execute([&] {
-    tbb::parallel_for(std::size_t{0}, jobs.size(), run, tbb::simple_partitioner(), context);
-  });
-}
-
 runtime::Linkage link(const runtime::Executable& executable) {
   jit::LinkedCode code = jit::link(executable.objects, executable.function_names);
   runtime::Linkage linkage{.code_owner = std::move(code.owner),
@@ -59,25 +49,33 @@ runtime::Linkage link(const runtime::Executable& executable) {
   return linkage;
 }
 
-}  // namespace
+/// Fills in the executable's steps, code and weights, and frees the graph on the way.
+void assemble(Graph graph, const CompileOptions& options, runtime::Executable& executable,
+              PhaseClock& clock) {
+  const jit::Guesses guesses(graph);
+  jit::Assembler assembler(options, executable);
+  executable.main = assembler.assemble(graph);
+  graph = {};
+  clock.end("fuse and schedule");
+  assembler.finish();
+  clock.end("generate code, pack weights");
+}
 
-Program compile(const Graph& graph, const CompileOptions& options, CompileReport* report) {
+/// Lets go of `graph` as soon as it can.
+Program compile_shared(std::shared_ptr<const Graph> graph, const CompileOptions& options,
+                       CompileReport* report) {
   CompileReport record;
   PhaseClock clock(record);
   runtime::Executable executable{.threads = thread_count(options.threads),
                                  .poison = options.poison};
 
-  PassResult optimised = run_passes(graph, default_passes(options.passes), options.passes);
+  PassResult optimised = run_passes(*graph, default_passes(options.passes), options.passes);
+  graph.reset();
   clock.end("optimise");
 
-  const jit::Guesses guesses(optimised.graph);
-  jit::Assembler assembler(options, executable);
-  executable.main = assembler.assemble(optimised.graph);
-  optimised.graph = {};
-  clock.end("fuse and schedule");
-
-  run_jobs(assembler.jobs, executable.threads);
-  clock.end("generate code, pack weights");
+  tbb::task_arena(executable.threads).execute([&] {
+    assemble(std::move(optimised.graph), options, executable, clock);
+  });
 
   runtime::Linkage linkage = link(executable);
   record.distinct_kernels = static_cast<int>(linkage.functions.size());
@@ -87,6 +85,16 @@ Program compile(const Graph& graph, const CompileOptions& options, CompileReport
   record.passes = std::move(optimised.reports);
   if (report) *report = std::move(record);
   return program;
+}
+
+}  // namespace
+
+Program compile(const Graph& graph, const CompileOptions& options, CompileReport* report) {
+  return compile_shared({std::shared_ptr<void>(), &graph}, options, report);
+}
+
+Program compile(Graph&& graph, const CompileOptions& options, CompileReport* report) {
+  return compile_shared(std::make_shared<Graph>(std::exchange(graph, {})), options, report);
 }
 
 }  // namespace tenon

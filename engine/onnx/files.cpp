@@ -7,6 +7,8 @@
 #include <iterator>
 #include <system_error>
 
+#include <tenon/pages.hpp>
+
 namespace tenon::importer {
 namespace {
 
@@ -79,7 +81,7 @@ std::shared_ptr<std::byte> read_external_data(const fs::path& folder,
     refuse(path, fmt::format("has {} bytes, too few for {} at offset {}; download it again", size,
                              bytes, offset));
   }
-  std::shared_ptr<std::byte> data = allocate(bytes);
+  std::shared_ptr<std::byte> data = allocate_pages(bytes);
   if (!file.seekg(offset).read(reinterpret_cast<char*>(data.get()), bytes)) {
     refuse(path, "could not be read to its end");
   }

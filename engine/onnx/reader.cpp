@@ -1,14 +1,16 @@
-// From protobuf messages, binary or text, to plain data. No other file sees protobuf.
+// From protobuf messages, binary or text, to plain data.
 #include <fmt/format.h>
-#include <google/protobuf/io/zero_copy_stream_impl.h>
 #include <onnx/defs/parser.h>
 
 #include <algorithm>
 #include <bit>
 #include <clocale>
 
+#include <tenon/pages.hpp>
+
 #include "files.hpp"
 #include "model.hpp"
+#include "wire.hpp"
 
 namespace tenon::importer {
 namespace {
@@ -53,7 +55,8 @@ const auto& typed_field(const TensorProto& proto) {
 /// Converts messages, and takes the weights out of them rather than copy those.
 class Converter {
  public:
-  explicit Converter(fs::path folder) : folder_(std::move(folder)) {}
+  explicit Converter(fs::path folder, RawWeights raw = {})
+      : folder_(std::move(folder)), raw_(std::move(raw)) {}
 
   Tensor tensor(TensorProto& proto) const {
     // A Tensor without memory checks the shape before anything is allocated.
@@ -95,6 +98,10 @@ class Converter {
       for (const auto& entry : proto.external_data()) entries[entry.key()] = entry.value();
       return read_external_data(folder_, entries, header.byte_size());
     }
+    if (const auto raw = raw_.find(&proto); raw != raw_.end() && raw->second.bytes > 0) {
+      check(raw->second.bytes, header.byte_size(), "bytes");
+      return raw->second.data;
+    }
     if (!proto.raw_data().empty()) {
       check(std::ssize(proto.raw_data()), header.byte_size(), "bytes");
       const std::shared_ptr<std::string> bytes(proto.release_raw_data());
@@ -102,7 +109,7 @@ class Converter {
     }
     return dispatch(header.type(), [&]<class T>(T) {
       check(typed_field<T>(proto).size(), header.size(), "elements");
-      std::shared_ptr<std::byte> data = allocate(header.byte_size());
+      std::shared_ptr<std::byte> data = allocate_pages(header.byte_size());
       std::ranges::copy(typed_field<T>(proto), reinterpret_cast<T*>(data.get()));
       return data;
     });
@@ -182,15 +189,8 @@ class Converter {
   }
 
   fs::path folder_;
+  RawWeights raw_;
 };
-
-/// Streams the file into the message, so that its bytes are never in memory twice.
-bool parse_file(const fs::path& path, google::protobuf::MessageLite& message) {
-  constexpr int block_bytes = 256 << 10;
-  std::ifstream file = open_file(path);
-  google::protobuf::io::IstreamInputStream stream(&file, block_bytes);
-  return message.ParseFromZeroCopyStream(&stream);
-}
 
 /// ONNX's text parser recurses without a limit of its own.
 void check_nesting(std::string_view text) {
@@ -267,13 +267,14 @@ ElementType element_type(std::int64_t code) {
 
 Model read_binary_model(const fs::path& path) {
   onnx::ModelProto proto;
-  if (!parse_file(path, proto) || !proto.has_graph()) {
+  RawWeights raw;
+  if (std::ifstream file = open_file(path); !parse_model(file, proto, raw) || !proto.has_graph()) {
     throw InputError(fmt::format(
         "'{}' is truncated, damaged or not an ONNX model; download or export it again (ONNX text "
         "needs a name that ends in .onnxtxt)",
         path.string()));
   }
-  return Converter(path.parent_path()).model(proto);
+  return Converter(path.parent_path(), std::move(raw)).model(proto);
 }
 
 Model parse_text_model(std::string_view text, const fs::path& folder) {
@@ -290,7 +291,8 @@ Model parse_text_model(std::string_view text, const fs::path& folder) {
 
 Tensor read_tensor(const fs::path& path) {
   TensorProto proto;
-  if (!parse_file(path, proto) || proto.data_type() == TensorProto::UNDEFINED) {
+  std::ifstream file = open_file(path);
+  if (!proto.ParseFromIstream(&file) || proto.data_type() == TensorProto::UNDEFINED) {
     throw InputError(fmt::format(
         "'{}' is truncated, damaged or not an ONNX TensorProto; write it again", path.string()));
   }

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include <tenon/pages.hpp>
+
 #include "schedule/register_tile.hpp"
 
 namespace tenon::jit {
@@ -12,6 +14,13 @@ namespace {
 
 Tensor elements_of(const Array& array) {
   return array.derive ? array.derive() : array.constant;
+}
+
+/// Whether a constant that is read as it stands, such as an embedding table, can stay where it is.
+/// A small one is better off on the huge pages of the rest, and a borrowed one may not last.
+bool can_share(const Array& array) {
+  constexpr std::int64_t large = 4 << 20;
+  return array.constant.byte_size() >= large && starts_pages(array.constant.data());
 }
 
 /// A walk through a constant: loops, outermost first, around one run of lanes.
@@ -144,6 +153,7 @@ std::vector<std::function<void()>> Weights::place(const std::vector<bool>& used)
   for (ArrayId id = 0; id < arrays_->size(); ++id) {
     Array& array = (*arrays_)[id];
     if (array.home != Home::constant) continue;
+    if (used[id] && can_share(array)) continue;
     if (used[id] && array.bytes() != 0) {
       offsets[id] = total;
       total += (ceil_divide(array.bytes(), cache_line) * cache_line).value();
@@ -155,7 +165,7 @@ std::vector<std::function<void()>> Weights::place(const std::vector<bool>& used)
     array.constant = {};
     array.derive = {};
   }
-  const std::shared_ptr<std::byte> block = allocate(total);
+  const std::shared_ptr<std::byte> block = allocate_pages(total);
   std::vector<std::function<void()>> jobs;
   for (const auto& [id, offset] : offsets) {
     Array& array = (*arrays_)[id];

@@ -25,8 +25,8 @@ class Weights {
   /// A constant array of `bytes` that `writer` fills. Equal keys give the same array.
   ArrayId add(const std::string& key, TensorType type, Writer writer);
 
-  /// Places the constants that are `used` in one allocation, and releases the rest. Their contents
-  /// are there once the returned jobs have run, in any order.
+  /// Places the constants that are `used` in one allocation, but for large ones that can be shared,
+  /// and releases the rest. Their contents are there once the returned jobs have run, in any order.
   std::vector<std::function<void()>> place(const std::vector<bool>& used);
 
  private:

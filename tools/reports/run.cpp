@@ -48,23 +48,24 @@ OutputSummary summarise(std::string name, const Tensor& tensor) {
 
 Run run_model(const ModelOptions& options, const std::optional<std::filesystem::path>& folder,
               Notes& notes) {
-  const Model model = load_model(options, notes);
+  Model model = load_model(options, notes);
   const Tensors inputs = model.inputs.tensors(model.inputs.sizes(options.sizes));
   Run run{.engine = options.engine, .load_time = model.load_time};
+
+  std::vector<std::string> names;
+  for (const Graph::Output& output : model.graph.outputs()) names.push_back(output.name);
 
   std::optional<Context> context;
   if (options.engine == Engine::jit) {
     const Stopwatch compiling;
-    context.emplace(compile(model.graph, options.compile));
+    context.emplace(compile(std::move(model.graph), options.compile));
     run.compile_time = compiling.elapsed();
   }
   const Stopwatch running;
   const Tensors outputs = context ? context->run(inputs) : interpret(model.graph, inputs);
   run.run_time = running.elapsed();
 
-  for (const Graph::Output& output : model.graph.outputs()) {
-    run.outputs.push_back(summarise(output.name, outputs.at(output.name)));
-  }
+  for (const std::string& name : names) run.outputs.push_back(summarise(name, outputs.at(name)));
   if (folder) save(run.outputs, *folder);
   return run;
 }

@@ -52,4 +52,8 @@ struct CompileReport {
 Program compile(const Graph& graph, const CompileOptions& options = {},
                 CompileReport* report = nullptr);
 
+/// As above, but frees each of the graph's weights as soon as it is packed, so that few are ever in
+/// memory twice. The graph is left empty.
+Program compile(Graph&& graph, const CompileOptions& options = {}, CompileReport* report = nullptr);
+
 }  // namespace tenon

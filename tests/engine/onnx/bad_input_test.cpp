@@ -105,6 +105,23 @@ TEST_CASE_METHOD(Folder, "a model that is cut off anywhere is an error") {
   }
 }
 
+TEST_CASE_METHOD(Folder, "a field may not outrun its message") {
+  std::string model = binary_model();
+  model[model.find(one_and_two) - 1] += 4;
+  CHECK_THROWS_WITH(load_onnx(write("long.onnx", model)), ContainsSubstring("damaged"));
+}
+
+TEST_CASE_METHOD(Folder, "the last of two payloads counts, as protobuf has it") {
+  const std::string payloads = nested(9, "1234") + nested(9, one_and_two);
+  CHECK(weight_in(write("twice.onnx", binary_model(payloads))) == floats({1, 2}));
+}
+
+TEST_CASE_METHOD(Folder, "a loaded graph does not depend on its file") {
+  const Graph graph = load_onnx(write("model.onnx", binary_model()));
+  write("model.onnx", "");
+  CHECK(interpret(graph, {}).at("w") == floats({1, 2}));
+}
+
 TEST_CASE_METHOD(Folder, "payloads must fill their shapes") {
   CHECK_THROWS_WITH(weight_in(write("short.onnx", binary_model(nested(9, "1234")))),
                     ContainsSubstring("initializer 'w': f32[2] needs 8 bytes, but holds 4"));
