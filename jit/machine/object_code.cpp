@@ -4,19 +4,16 @@
 #include <string>
 
 #include <llvm/ADT/SmallString.h>
-#include <llvm/Analysis/TargetTransformInfo.h>
-#include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/MC/TargetRegistry.h>
-#include <llvm/Pass.h>
 #include <llvm/Support/raw_ostream.h>
 #include <llvm/Target/TargetMachine.h>
-#include <llvm/Transforms/Scalar.h>
 
 #include <tenon/error.hpp>
 
 #include "enter_llvm.hpp"
+#include "pipeline.hpp"
 
 namespace tenon::jit {
 namespace {
@@ -42,6 +39,17 @@ std::unique_ptr<llvm::TargetMachine> make_machine(const Target& target) {
                                     llvm::CodeModel::Small, llvm::CodeGenOptLevel::Default));
 }
 
+/// A machine builds its tables for a CPU on first use, which takes as long as a small kernel does.
+/// So each thread keeps its last one.
+llvm::TargetMachine& machine_for(const Target& target) {
+  thread_local std::unique_ptr<llvm::TargetMachine> last;
+  if (!last || last->getTargetTriple().str() != target.triple ||
+      last->getTargetCPU() != target.cpu || last->getTargetFeatureString() != target.features) {
+    last = make_machine(target);
+  }
+  return *last;
+}
+
 void set_attributes(llvm::Function& function, const Target& target) {
   function.addFnAttr("target-cpu", target.cpu);
   function.addFnAttr("target-features", target.features);
@@ -57,9 +65,9 @@ void set_attributes(llvm::Function& function, const Target& target) {
 
 std::string generate(llvm::Module& module, const Target& target, llvm::CodeGenFileType kind) {
   machine::enter_llvm();
-  const auto machine = make_machine(target);
-  module.setTargetTriple(machine->getTargetTriple());
-  module.setDataLayout(machine->createDataLayout());
+  llvm::TargetMachine& machine = machine_for(target);
+  module.setTargetTriple(machine.getTargetTriple());
+  module.setDataLayout(machine.createDataLayout());
   verify(module);
   for (llvm::Function& function : module) {
     if (!function.isDeclaration()) set_attributes(function, target);
@@ -67,16 +75,7 @@ std::string generate(llvm::Module& module, const Target& target, llvm::CodeGenFi
 
   llvm::SmallString<0> output;
   llvm::raw_svector_ostream stream(output);
-  // Kernels arrive vectorised, unrolled and in SSA form, so a full optimiser would only cost time.
-  llvm::legacy::PassManager passes;
-  passes.add(llvm::createTargetTransformInfoWrapperPass(machine->getTargetIRAnalysis()));
-  passes.add(llvm::createEarlyCSEPass());
-  passes.add(llvm::createLICMPass());
-  passes.add(llvm::createDeadCodeEliminationPass());
-  if (machine->addPassesToEmitFile(passes, stream, nullptr, kind)) {
-    throw InternalError("LLVM cannot write code for " + target.triple);
-  }
-  passes.run(module);
+  machine::Pipeline(machine, stream, kind).run(module);
   return std::string(output);
 }
 
