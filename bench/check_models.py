@@ -15,7 +15,7 @@ import numpy as np
 import onnxruntime
 
 from closeness import relative_error
-from model_inputs import Array, add_dimension_flag, make_inputs
+from model_inputs import Array, make_inputs
 
 DEFAULT_TENON = Path(__file__).resolve().parent.parent / "build/release/bin/tenon"
 
@@ -64,10 +64,22 @@ def measure_errors(
     return dict(zip(expected, map(relative_error, actual, expected.values()), strict=True))
 
 
+def dimension(text: str) -> tuple[str, int]:
+    name, size = text.rsplit("=", 1)
+    return name, int(size)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("models", nargs="+", type=Path, metavar="MODEL", help="an ONNX file")
-    add_dimension_flag(parser)
+    parser.add_argument(
+        "--dim",
+        action="append",
+        default=[],
+        type=dimension,
+        metavar="NAME=N",
+        help="the size of a symbolic dimension; default: 1",
+    )
     parser.add_argument("--tolerance", type=float, default=1e-4, help="default: %(default)s")
     parser.add_argument("--seed", type=int, default=0, help="default: %(default)s")
     parser.add_argument("--tenon", type=Path, default=DEFAULT_TENON, help="the command to check")

@@ -1,6 +1,5 @@
 """Seeded, realistic inputs for an ONNX model."""
 
-import argparse
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -71,20 +70,3 @@ def make_inputs(model: Path, dimensions: Mapping[str, int], seed: int = 0) -> di
             values = random.integers(smallest_table(graph, value.name) or 2, size=shape)
         inputs[value.name] = np.asarray(values, dtype)
     return inputs
-
-
-def add_dimension_flag(parser: argparse.ArgumentParser) -> None:
-    """Adds --dim, which gives a list of (name, size)."""
-
-    def dimension(text: str) -> tuple[str, int]:
-        name, size = text.rsplit("=", 1)
-        return name, int(size)
-
-    parser.add_argument(
-        "--dim",
-        action="append",
-        default=[],
-        type=dimension,
-        metavar="NAME=N",
-        help="the size of a symbolic dimension; default: 1",
-    )

@@ -13,12 +13,11 @@ from pathlib import Path
 
 from google.protobuf.message import DecodeError
 
-from model_inputs import add_dimension_flag
 from suite import chart, tables
 from suite.catalogue import GROUPS, Workload, choose
 from suite.engines import INTERPRETER, PEERS, TENON, Engine, known_engines
 from suite.machine import Probe, processor_name, usable_cores
-from suite.measurement import dimensions_of, measure
+from suite.measurement import Sizes, measure, symbols_of
 from suite.results import Results
 from suite.wording import printable, ratio, thread_count
 
@@ -34,6 +33,11 @@ def duration(text: str) -> float:
     if not 0 <= float(text) < math.inf:
         raise ValueError
     return float(text)
+
+
+def dimension(text: str) -> tuple[str, list[int]]:
+    name, sizes = text.rsplit("=", 1)
+    return name, list(map(int, sizes.split(",")))
 
 
 def extra_runner(text: str) -> Engine:
@@ -59,7 +63,15 @@ def make_parser() -> argparse.ArgumentParser:
         metavar="N,...",
         help="default: 1,2",
     )
-    add_dimension_flag(parser)
+    parser.add_argument(
+        "--dim",
+        action="append",
+        default=[],
+        type=dimension,
+        metavar="NAME=N,...",
+        help="the size of a symbolic dimension; default: 1. Several sizes make a mix, which goes"
+        " through one loaded model in turn and is timed as a whole",
+    )
     parser.add_argument(
         "--engines",
         type=lambda text: text.split(","),
@@ -108,19 +120,19 @@ def choose_engines(arguments: argparse.Namespace) -> list[Engine]:
     return engines
 
 
-def check_models(workloads: Sequence[Workload], dimensions: dict[str, int]) -> None:
+def check_models(workloads: Sequence[Workload], dimensions: Sizes) -> None:
     """Finds the user's mistakes before the long wait."""
     known: set[str] = set()
     for workload in workloads:
         try:
-            known.update(dimensions_of(workload, {}))
+            known.update(symbols_of(workload))
         except DecodeError:
             raise ValueError(f"{workload.path} is not an ONNX model") from None
-    for name, size in dimensions.items():
+    for name, sizes in dimensions.items():
         if name not in known:
             names = ", ".join(sorted(known)) or "none"
             raise ValueError(f"no dimension is named {name}; the models have: {names}")
-        if size < 0:
+        if min(sizes) < 0:
             raise ValueError(f"the size of {name} is negative")
 
 
@@ -140,6 +152,8 @@ def run(
 
     for number, workload in enumerate(workloads, 1):
         chosen = [engine for engine in engines if engine.only_group in (None, workload.group)]
+        if not symbols_of(workload):
+            chosen = [engine for engine in chosen if not engine.fixes_sizes]
         for threads, probe in probes.items():
             progress(f"[{number}/{len(workloads)}] {workload.name}, {thread_count(threads)}", ": ")
             row, versions = measure(workload, chosen, probe, dict(arguments.dim), arguments.seconds)

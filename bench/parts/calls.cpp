@@ -1,4 +1,6 @@
 // What a call costs, in each of the ways to make one. The times include the run of the program.
+#include <tenon/tools/timing.hpp>
+
 #include "support.hpp"
 
 namespace tenon::bench {
@@ -55,6 +57,32 @@ void alternating_lengths(State& state) {
   }
 }
 BENCHMARK(alternating_lengths)->ArgName("contexts")->Arg(2)->Arg(1)->Unit(benchmark::kMicrosecond);
+
+/// How much longer the published MiniLM takes on a length that its context has not seen than on
+/// the same length again. The lengths rise, so the arena must grow too.
+void unseen_length(State& state) {
+  if (!std::filesystem::exists(TENON_MINILM)) return state.SkipWithMessage("run ./dev models");
+  const Program program = compile(load_onnx(TENON_MINILM), {.threads = 1});
+  const auto seconds_for = [&](Context& context, std::int64_t length) {
+    Tensors inputs;
+    for (const auto& input : program.inputs()) {
+      inputs[input.name] = Tensor::of({1, length}, std::vector<std::int64_t>(length, 1));
+    }
+    const tools::Stopwatch stopwatch;
+    context.run(inputs);
+    return stopwatch.elapsed().count();
+  };
+  std::vector<double> extra;
+  for (auto _ : state) {
+    Context context(program);
+    seconds_for(context, state.range() - 1);
+    const double first = seconds_for(context, state.range());
+    extra.push_back(first - seconds_for(context, state.range()));
+  }
+  std::ranges::sort(extra);
+  state.counters["median_extra_us"] = extra[extra.size() / 2] * 1e6;
+}
+BENCHMARK(unseen_length)->Arg(5)->Arg(64)->Arg(256)->Iterations(31)->Unit(benchmark::kMillisecond);
 
 }  // namespace
 }  // namespace tenon::bench

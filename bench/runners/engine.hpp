@@ -13,15 +13,25 @@
 
 namespace tenon::bench {
 
+/// The buffers of one call. They are Tensors, so that all engines work on memory of the same
+/// alignment and page size.
+struct Call {
+  Tensors inputs;
+  std::vector<Tensor> outputs;  ///< In the graph's order.
+};
+
 struct Job {
   std::filesystem::path model;
   int threads = 1;
-  /// The size of each symbolic dimension of the inputs.
+  /// The symbolic dimensions of the inputs that have one size in all the calls.
   Bindings dimensions;
-  Tensors inputs;
+  /// Whether Tenon is told those sizes, as the peers always are.
+  bool fixes_sizes = false;
+  /// Several make a mix of sizes, which go through one loaded model in turn.
+  std::vector<Call> calls;
 };
 
-/// What one run cannot avoid, from which the machine's limits give its least time.
+/// What the job's calls cannot avoid, from which the machine's limits give their least time.
 struct Work {
   std::int64_t operations = 0;
   /// How many of those are in f64, for which a vector has half the lanes.
@@ -30,25 +40,23 @@ struct Work {
   std::int64_t bytes = 0;
 };
 
-/// A model that is ready to run: the job's inputs are bound, and its outputs are allocated.
+/// A loaded model.
 class Engine {
  public:
   virtual ~Engine() = default;
 
-  /// The call that is timed.
+  /// Gives the call zeroed outputs, whose sizes it learns by a run. This comes before any `bind`.
+  virtual void allocate_outputs(Call& call) = 0;
+  /// Has later runs read and write the call's buffers.
+  virtual void bind(Call& call) = 0;
   virtual void run() = 0;
-  /// The results of the last run, in the graph's order.
-  virtual std::vector<Tensor> outputs() const = 0;
 
   /// Empty for an engine of this checkout.
   virtual std::string version() const { return {}; }
   virtual std::optional<Work> work() const { return {}; }
 };
 
-/// Prepares the job, which must outlive the engine. Throws if the engine cannot run the model.
-///
-/// Outputs go in Tensors, as the inputs do, so that all engines work on memory of the same
-/// alignment and page size.
-std::unique_ptr<Engine> load(Job& job);
+/// Throws if the engine cannot run the job's model.
+std::unique_ptr<Engine> load(const Job& job);
 
 }  // namespace tenon::bench

@@ -9,27 +9,26 @@ namespace {
 
 class Interpreter final : public Engine {
  public:
-  explicit Interpreter(const Job& job)
-      : graph_(load_onnx(job.model, job.inputs)), inputs_(job.inputs) {}
+  explicit Interpreter(const Job& job) : graph_(load_onnx(job.model, job.calls.front().inputs)) {}
 
-  void run() override { results_ = interpret(graph_, inputs_); }
+  void allocate_outputs(Call& call) override { call.outputs.resize(graph_.outputs().size()); }
+  void bind(Call& call) override { call_ = &call; }
 
-  std::vector<Tensor> outputs() const override {
-    std::vector<Tensor> ordered;
-    for (const Graph::Output& output : graph_.outputs())
-      ordered.push_back(results_.at(output.name));
-    return ordered;
+  void run() override {
+    const Tensors results = interpret(graph_, call_->inputs);
+    for (auto&& [declared, output] : std::views::zip(graph_.outputs(), call_->outputs)) {
+      output = results.at(declared.name);
+    }
   }
 
  private:
   Graph graph_;
-  Tensors inputs_;
-  Tensors results_;
+  Call* call_ = nullptr;
 };
 
 }  // namespace
 
-std::unique_ptr<Engine> load(Job& job) {
+std::unique_ptr<Engine> load(const Job& job) {
   return std::make_unique<Interpreter>(job);
 }
 

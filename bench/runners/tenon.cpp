@@ -27,55 +27,73 @@ std::int64_t weight_bytes(const Graph& graph, const Bindings& sizes) {
   return bytes;
 }
 
+/// What one call asks of the model.
+struct Demand {
+  Bindings sizes;
+  std::int64_t bytes_read = 0;
+};
+
+std::vector<Demand> demands(const Job& job, const Graph& graph) {
+  std::vector<Demand> all;
+  for (const Call& call : job.calls) {
+    tools::Notes notes;
+    Demand& demand = all.emplace_back(tools::Inputs(graph, call.inputs, 0, notes).sizes({}));
+    demand.bytes_read = weight_bytes(graph, demand.sizes);
+    for (const auto& [name, input] : call.inputs) demand.bytes_read += input.byte_size();
+  }
+  return all;
+}
+
 class Tenon final : public Engine {
  public:
-  Tenon(const Job& job, const Graph& graph)
-      : program_(compile(graph, {.threads = job.threads})), context_(program_) {
-    tools::Notes notes;
-    sizes_ = tools::Inputs(graph, job.inputs, 0, notes).sizes({});
-    least_bytes_ = weight_bytes(graph, sizes_);
-    for (const auto& [name, input] : job.inputs) {
-      context_.bind(name, view(input));
-      least_bytes_ += input.byte_size();
+  Tenon(const Job& job, Graph graph)
+      : demands_(demands(job, graph)),
+        program_(compile(std::move(graph), {.threads = job.threads})),
+        context_(program_) {}
+
+  void allocate_outputs(Call& call) override {
+    const Tensors results = context_.run(call.inputs);
+    for (const auto& [name, type] : program_.outputs()) {
+      call.outputs.push_back(Tensor::zeros(type.element, results.at(name).extents()));
+      bytes_written_ += call.outputs.back().byte_size();
     }
-    // A first run gives the sizes of the outputs.
-    for (const auto& [name, result] : context_.run(job.inputs)) {
-      outputs_[name] = Tensor::zeros(result.type(), result.extents());
-      context_.bind_output(name, view(outputs_[name]));
-      least_bytes_ += result.byte_size();
+  }
+
+  void bind(Call& call) override {
+    for (const auto& [name, input] : call.inputs) context_.bind(name, view(input));
+    for (auto&& [declared, output] : std::views::zip(program_.outputs(), call.outputs)) {
+      context_.bind_output(declared.name, view(output));
     }
   }
 
   void run() override { context_.run(); }
 
-  std::vector<Tensor> outputs() const override {
-    std::vector<Tensor> ordered;
-    for (const auto& output : program_.outputs()) ordered.push_back(outputs_.at(output.name));
-    return ordered;
-  }
-
   std::optional<Work> work() const override {
-    Work work{.bytes = least_bytes_};
-    for (const StepDescription& step : program_.steps()) {
-      const std::int64_t operations = tools::value_at(step.operations, sizes_).value_or(0);
-      work.operations += operations;
-      if (step.result.element == f64) work.f64_operations += operations;
+    Work work{.bytes = bytes_written_};
+    for (const auto& [sizes, bytes_read] : demands_) {
+      work.bytes += bytes_read;
+      for (const StepDescription& step : program_.steps()) {
+        const std::int64_t operations = tools::value_at(step.operations, sizes).value_or(0);
+        work.operations += operations;
+        if (step.result.element == f64) work.f64_operations += operations;
+      }
     }
     return work;
   }
 
  private:
+  std::vector<Demand> demands_;
   Program program_;
   Context context_;
-  Tensors outputs_;
-  Bindings sizes_;
-  std::int64_t least_bytes_ = 0;
+  std::int64_t bytes_written_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<Engine> load(Job& job) {
-  return std::make_unique<Tenon>(job, load_onnx(job.model, job.inputs));
+std::unique_ptr<Engine> load(const Job& job) {
+  Graph graph = load_onnx(job.model, job.calls.front().inputs);
+  if (job.fixes_sizes) graph = with_sizes(graph, job.dimensions);
+  return std::make_unique<Tenon>(job, std::move(graph));
 }
 
 }  // namespace tenon::bench

@@ -7,6 +7,7 @@ from pathlib import Path
 TENON = "Tenon"
 INTERPRETER = "interpreter"
 XLA = "XLA"
+FIXED = "Tenon, fixed sizes"
 # A speed-up is over the faster of these. The first is the usual judge of outputs.
 PEERS = ("ONNX Runtime", "OpenVINO")
 
@@ -17,6 +18,8 @@ class Engine:
     command: tuple[str | Path, ...]
     # The one group of workloads that it can run, if it cannot run them all.
     only_group: str | None = None
+    # Whether it is Tenon told the symbolic sizes, which is timed only on models that have some.
+    fixes_sizes: bool = False
 
 
 def known_engines(build_dir: Path) -> dict[str, Engine]:
@@ -32,4 +35,7 @@ def known_engines(build_dir: Path) -> dict[str, Engine]:
     keep_memory = "GLIBC_TUNABLES=glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=4000000000"
     return {
         word: Engine(name, (build_dir / f"bin/runner-{word}",)) for word, name in compiled.items()
-    } | {"xla": Engine(XLA, ("env", keep_memory, sys.executable, xla), only_group="arrays")}
+    } | {
+        "tenon-fixed": Engine(FIXED, (build_dir / "bin/runner-tenon",), fixes_sizes=True),
+        "xla": Engine(XLA, ("env", keep_memory, sys.executable, xla), only_group="arrays"),
+    }

@@ -6,6 +6,7 @@ import time
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import onnx
@@ -13,32 +14,61 @@ import onnx
 from model_inputs import make_inputs, symbolic_dimensions
 from suite.catalogue import Workload
 from suite.checking import check_outputs
-from suite.engines import INTERPRETER, Engine
+from suite.engines import INTERPRETER, XLA, Engine
 from suite.machine import Probe, others_cpu_seconds
-from suite.results import Outcome, Row, Work
+from suite.results import Outcome, Row, Start, Work
 from suite.runner import EngineError, Runner
+
+# The sizes of each symbolic dimension. More than one makes a mix.
+Sizes: TypeAlias = Mapping[str, Sequence[int]]
 
 # Rounds are short, so that all engines meet the same moods of the machine. Each of the two parts
 # has at least one call.
 WARM_UP_SECONDS = 0.01
 ROUND_SECONDS = 0.02
 FEWEST_ROUNDS = 7
+STARTS = 3
 # An interpreter that takes longer than this is timed by its first call alone.
 SLOW_CALL_SECONDS = 0.1
 
 
-def dimensions_of(workload: Workload, given: Mapping[str, int]) -> dict[str, int]:
-    graph = onnx.load(workload.path, load_external_data=False).graph
-    return {name: given.get(name, 1) for name in symbolic_dimensions(graph)}
+def symbols_of(workload: Workload) -> set[str]:
+    return symbolic_dimensions(onnx.load(workload.path, load_external_data=False).graph)
 
 
-def write_job(workload: Workload, given: Mapping[str, int], folder: Path) -> dict[str, object]:
-    dimensions = dimensions_of(workload, given)
-    files = {}
-    for index, (name, values) in enumerate(make_inputs(workload.path, dimensions).items()):
-        files[name] = str(folder / f"input_{index}.npy")
-        np.save(files[name], values)
-    return {"model": str(workload.path), "dimensions": dimensions, "inputs": files}
+def write_job(workload: Workload, given: Sizes, folder: Path) -> dict[str, object]:
+    """A job with a call for each combination of the sizes."""
+    sizes = {name: given.get(name, [1]) for name in sorted(symbols_of(workload))}
+    calls = []
+    for number, chosen in enumerate(itertools.product(*sizes.values())):
+        inputs = make_inputs(workload.path, dict(zip(sizes, chosen, strict=True)))
+        files = {name: str(folder / f"input_{number}_{k}.npy") for k, name in enumerate(inputs)}
+        for name, values in inputs.items():
+            np.save(files[name], values)
+        calls.append(files)
+    return {
+        "model": str(workload.path),
+        "dimensions": {name: each[0] for name, each in sizes.items() if len(set(each)) == 1},
+        "inputs": calls[0],
+        "further_inputs": calls[1:],
+    }
+
+
+def time_starts(
+    row: Row, engines: Sequence[Engine], job: Mapping[str, object], probe: Probe, folder: Path
+) -> None:
+    """Starts the engines in turn, each time in a new process."""
+    for number, engine in enumerate(list(engines) * STARTS):
+        outcome = row.outcomes[engine.name]
+        if outcome.problem or engine.name in (INTERPRETER, XLA):
+            continue
+        with closing(Runner(engine, job, probe.cores, folder / f"start_{number}")) as runner:
+            try:
+                answer = runner.first_call()
+            except EngineError as error:
+                outcome.problem = f"failed to start again: {error}"
+                continue
+        outcome.starts.append(Start(answer["first_result_seconds"], answer["peak_bytes"]))
 
 
 def time_round(runner: Runner, outcome: Outcome) -> None:
@@ -68,7 +98,7 @@ def measure(
     workload: Workload,
     engines: Sequence[Engine],
     probe: Probe,
-    dimensions: Mapping[str, int],
+    dimensions: Sizes,
     seconds: float,
 ) -> tuple[Row, dict[str, str]]:
     """Gives each engine about `seconds` on the probe's cores. Also returns their versions."""
@@ -100,5 +130,6 @@ def measure(
         if interpreter := runners.pop(INTERPRETER, None):
             time_round(interpreter, row.outcomes[INTERPRETER])
         interleave(row, runners, probe, seconds)
+        time_starts(row, engines, job, probe, folder)
     row.other_load = max(others_cpu_seconds() - others_before, 0) / (time.monotonic() - start)
     return row, versions

@@ -12,11 +12,20 @@ from suite.machine import Limits
 NOTABLE_LOAD = 0.15
 
 
+@dataclass(frozen=True)
+class Start:
+    """A new process: the time from opening the model to its first result, and its resident peak."""
+
+    seconds: float
+    peak_bytes: float
+
+
 @dataclass
 class Outcome:
     """One engine on one workload. An engine with a problem has no time."""
 
     round_seconds: list[float] = field(default_factory=list)
+    starts: list[Start] = field(default_factory=list)
     largest_error: float | None = None
     problem: str | None = None
 
@@ -24,6 +33,16 @@ class Outcome:
     def seconds(self) -> float | None:
         is_timed = self.round_seconds and not self.problem
         return statistics.median(self.round_seconds) if is_timed else None
+
+    @property
+    def start(self) -> Start | None:
+        """The medians of the starts."""
+        if self.problem or not self.starts:
+            return None
+        return Start(
+            statistics.median(start.seconds for start in self.starts),
+            statistics.median(start.peak_bytes for start in self.starts),
+        )
 
 
 @dataclass(frozen=True)
@@ -68,6 +87,20 @@ class Row:
         rival = min(filter(None, map(self.seconds, rivals)), default=None)
         return rival / own if own and rival else None
 
+    def start(self, engine: str) -> Start | None:
+        return self.outcomes[engine].start if engine in self.outcomes else None
+
+    def start_ratio(self) -> float | None:
+        """Tenon's time to a first result over that of ONNX Runtime, which compiles nothing."""
+        own, rival = self.start(TENON), self.start(PEERS[0])
+        return own.seconds / rival.seconds if own and rival else None
+
+    def memory_ratio(self) -> float | None:
+        """Tenon's peak memory over that of the leaner peer."""
+        own = self.start(TENON)
+        rival = min((start.peak_bytes for start in map(self.start, PEERS) if start), default=None)
+        return own.peak_bytes / rival if own and rival else None
+
     def bound(self, limits: Limits) -> Bound | None:
         """The longer of the times for the arithmetic alone and for the bytes alone."""
         if not (work := self.work):
@@ -100,12 +133,16 @@ class Results:
     limits: dict[int, Limits] = field(default_factory=dict)
     rows: list[Row] = field(default_factory=list)
 
-    def summaries(self, rivals: tuple[str, ...] = PEERS) -> list[Summary]:
+    def groups(self) -> dict[tuple[str, int], list[Row]]:
+        """The rows by their group and number of threads."""
         groups: dict[tuple[str, int], list[Row]] = {}
         for row in self.rows:
             groups.setdefault((row.group, row.threads), []).append(row)
+        return groups
+
+    def summaries(self, rivals: tuple[str, ...] = PEERS) -> list[Summary]:
         summaries = []
-        for (group, threads), rows in groups.items():
+        for (group, threads), rows in self.groups().items():
             if ratios := [(ratio, row.name) for row in rows if (ratio := row.speed_up(rivals))]:
                 mean = statistics.geometric_mean(ratio for ratio, _ in ratios)
                 worst, name = min(ratios)
@@ -117,6 +154,7 @@ class Results:
         for row, entry in zip(self.rows, report["rows"], strict=True):
             bound = row.bound(self.limits[row.threads])
             entry |= {"speed_up": row.speed_up(), "bound": bound and bound._asdict()}
+            entry |= {"start_ratio": row.start_ratio(), "memory_ratio": row.memory_ratio()}
             for engine, outcome in entry["outcomes"].items():
                 outcome["seconds"] = row.seconds(engine)
         report["summaries"] = list(map(dataclasses.asdict, self.summaries()))

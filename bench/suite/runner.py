@@ -22,10 +22,11 @@ class Runner:
         self, engine: Engine, job: Mapping[str, object], cores: Sequence[int], folder: Path
     ) -> None:
         folder.mkdir()
+        request = {**job, "folder": str(folder), "fixes_sizes": engine.fixes_sizes}
         self._log = folder / "log"
         with self._log.open("w") as log:
             self._process = subprocess.Popen(
-                [*engine.command, json.dumps({**job, "folder": str(folder)})],
+                [*engine.command, json.dumps(request)],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=log,

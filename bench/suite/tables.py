@@ -26,6 +26,11 @@ LEGEND = (
     " counts as one operation, so code that is rich in them stays far from its bound. A figure"
     " can pass 100% where writes overlap with reads."
 )
+START_LEGEND = (
+    "The first result counts from before the model's file is opened, in a new process. The time"
+    " ratio is Tenon's over ONNX Runtime's, and the memory ratio is Tenon's resident peak over the"
+    " leaner peer's: in both, less is better."
+)
 
 
 @dataclass(frozen=True)
@@ -91,6 +96,35 @@ def summary_cells(results: Results, rivals: tuple[str, ...]) -> list[dict[str, s
     ]
 
 
+def start_cells(results: Results, row: Row) -> dict[str, str]:
+    starts = {engine: row.start(engine) for engine in results.engines}
+    return {
+        "group": row.group,
+        "workload": row.name,
+        **{f"{name}, ms": figure(s.seconds * 1e3) if s else "" for name, s in starts.items()},
+        "time ratio": ratio(row.start_ratio()),
+        **{f"{name}, MiB": figure(s.peak_bytes / 2**20) if s else "" for name, s in starts.items()},
+        "memory ratio": ratio(row.memory_ratio()),
+    }
+
+
+def start_summary_cells(results: Results) -> Iterator[dict[str, str]]:
+    for (group, threads), rows in results.groups().items():
+        seconds = [start.seconds for row in rows if (start := row.start(TENON))]
+        times = list(filter(None, map(Row.start_ratio, rows)))
+        peaks = list(filter(None, map(Row.memory_ratio, rows)))
+        if seconds:
+            yield {
+                "group": group,
+                "threads": str(threads),
+                "slowest, ms": figure(max(seconds) * 1e3),
+                "time ratio, geometric mean": ratio(statistics.geometric_mean(times))
+                if times
+                else "",
+                "memory ratio, worst": ratio(max(peaks, default=None)),
+            }
+
+
 def limit_cells(results: Results) -> list[dict[str, str]]:
     return [
         {
@@ -129,10 +163,15 @@ def blocks(results: Results) -> list[Table | str]:
         for rival in other_rivals(results)
     ]
     tables.append(Table("Speed-up over the faster peer", summary_cells(results, PEERS)))
+    for threads in results.limits:
+        cells = [start_cells(results, row) for row in results.rows if row.threads == threads]
+        tables.append(Table(f"First result and peak memory, {thread_count(threads)}", cells))
+    tables.append(Table("Tenon's start", list(start_summary_cells(results))))
     return [
         setting(results),
         *(table for table in tables if table.rows),
         LEGEND,
+        START_LEGEND,
         *problems(results),
     ]
 

@@ -1,23 +1,11 @@
 #include <tenon/tools/bench.hpp>
 
-#include <fstream>
-
 #include <tenon/context.hpp>
 #include <tenon/interpreter.hpp>
 #include <tenon/tools/inspect.hpp>
 
 namespace tenon::tools {
 namespace {
-
-/// Not getrusage, whose peak starts from that of the process that launched this one.
-std::int64_t peak_rss_bytes() {
-  std::ifstream status("/proc/self/status");
-  std::int64_t kibibytes = 0;
-  for (std::string word; status >> word;) {
-    if (word == "VmHWM:") status >> kibibytes;
-  }
-  return kibibytes * 1024;
-}
 
 std::vector<Bindings> sizes_to_measure(const Inputs& inputs, Bindings requested,
                                        const std::optional<Sweep>& sweep) {
@@ -107,14 +95,14 @@ Benchmark bench_model(const ModelOptions& options, const BenchOptions& bench, No
 
   if (options.engine == Engine::jit) {
     const Stopwatch compiling;
-    const Program program = compile(std::exchange(model.graph, {}), options.compile);
+    const Program program = compile(std::move(model.graph), options.compile);
     benchmark.compile_time = compiling.elapsed();
     benchmark.threads = program.threads();
     measure_all(program);
   } else {
     measure_all(model.graph);
   }
-  benchmark.peak_rss_bytes = peak_rss_bytes();
+  benchmark.peak_rss_bytes = peak_resident_bytes();
   return benchmark;
 }
 

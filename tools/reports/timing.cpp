@@ -1,6 +1,8 @@
 #include <tenon/tools/timing.hpp>
 
 #include <cmath>
+#include <fstream>
+#include <string>
 
 namespace tenon::tools {
 namespace {
@@ -28,6 +30,16 @@ Seconds Histogram::quantile(double fraction) const {
     if (seen >= wanted) return shortest * std::exp(bucket / resolution);
   }
   return {};
+}
+
+std::int64_t peak_resident_bytes() {
+  // Not getrusage, whose peak starts from that of the process that launched this one.
+  std::ifstream status("/proc/self/status");
+  std::int64_t kibibytes = 0;
+  for (std::string word; status >> word;) {
+    if (word == "VmHWM:") status >> kibibytes;
+  }
+  return kibibytes * 1024;
 }
 
 std::int64_t batch_size(Seconds call) {

@@ -31,24 +31,29 @@ Ort::Value borrow(Tensor& tensor) {
 
 class OnnxRuntime final : public Engine {
  public:
-  explicit OnnxRuntime(Job& job) : session_(environment_, job.model.c_str(), best_options(job)) {
-    for (auto& [name, input] : job.inputs) binding_.BindInput(name.c_str(), borrow(input));
+  explicit OnnxRuntime(const Job& job)
+      : session_(environment_, job.model.c_str(), best_options(job)) {}
 
-    // A first run gives the sizes of the outputs.
-    const std::vector<std::string> names = session_.GetOutputNames();
+  void allocate_outputs(Call& call) override {
+    bind(call);
     const auto memory = Ort::MemoryInfo::CreateCpu(OrtArenaAllocator, OrtMemTypeDefault);
-    for (const std::string& name : names) binding_.BindOutput(name.c_str(), memory);
+    for (const std::string& name : output_names_) binding_.BindOutput(name.c_str(), memory);
     run();
-    for (const auto& [name, result] : std::views::zip(names, binding_.GetOutputValues())) {
+    for (const Ort::Value& result : binding_.GetOutputValues()) {
       const Ort::TensorTypeAndShapeInfo type = result.GetTensorTypeAndShapeInfo();
-      outputs_.push_back(
+      call.outputs.push_back(
           Tensor::zeros(own_type(type.GetElementType(), peer_type), type.GetShape()));
-      binding_.BindOutput(name.c_str(), borrow(outputs_.back()));
+    }
+  }
+
+  void bind(Call& call) override {
+    for (auto& [name, input] : call.inputs) binding_.BindInput(name.c_str(), borrow(input));
+    for (auto&& [name, output] : std::views::zip(output_names_, call.outputs)) {
+      binding_.BindOutput(name.c_str(), borrow(output));
     }
   }
 
   void run() override { session_.Run(run_options_, binding_); }
-  std::vector<Tensor> outputs() const override { return outputs_; }
   std::string version() const override { return Ort::GetVersionString(); }
 
  private:
@@ -56,12 +61,12 @@ class OnnxRuntime final : public Engine {
   Ort::Session session_;
   Ort::RunOptions run_options_;
   Ort::IoBinding binding_{session_};
-  std::vector<Tensor> outputs_;
+  std::vector<std::string> output_names_ = session_.GetOutputNames();
 };
 
 }  // namespace
 
-std::unique_ptr<Engine> load(Job& job) {
+std::unique_ptr<Engine> load(const Job& job) {
   return std::make_unique<OnnxRuntime>(job);
 }
 

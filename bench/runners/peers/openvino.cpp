@@ -17,11 +17,23 @@ ov::Tensor borrow(Tensor& tensor) {
   return {peer_type(tensor.type()), shape, static_cast<void*>(tensor.data())};
 }
 
+/// Static, but for the axes that vary in a mix, which are bounded.
+std::map<std::string, ov::PartialShape> narrowest_shapes(const Job& job) {
+  std::map<std::string, ov::PartialShape> shapes;
+  for (const auto& [name, first] : job.calls.front().inputs) {
+    ov::PartialShape& shape = shapes[name];
+    for (int axis = 0; axis < first.rank(); ++axis) {
+      const auto size = [&](const Call& call) { return call.inputs.at(name).extents()[axis]; };
+      const auto [least, most] = std::ranges::minmax(job.calls | std::views::transform(size));
+      shape.push_back({least, most});
+    }
+  }
+  return shapes;
+}
+
 ov::CompiledModel compile_for_latency(ov::Core& core, const Job& job) {
   const std::shared_ptr<ov::Model> model = core.read_model(job.model);
-  std::map<std::string, ov::PartialShape> shapes;
-  for (const auto& [name, input] : job.inputs) shapes[name] = ov::PartialShape(input.extents());
-  model->reshape(shapes);
+  model->reshape(narrowest_shapes(job));
   // Without the hint of f32, it computes in bf16 where the CPU has that.
   return core.compile_model(model, "CPU",
                             ov::hint::performance_mode(ov::hint::PerformanceMode::LATENCY),
@@ -31,23 +43,29 @@ ov::CompiledModel compile_for_latency(ov::Core& core, const Job& job) {
 
 class OpenVino final : public Engine {
  public:
-  explicit OpenVino(Job& job)
-      : model_(compile_for_latency(core_, job)), request_(model_.create_infer_request()) {
-    for (auto& [name, input] : job.inputs) request_.set_tensor(name, borrow(input));
+  explicit OpenVino(const Job& job)
+      : model_(compile_for_latency(core_, job)), request_(model_.create_infer_request()) {}
 
-    // A first run gives the sizes of the outputs.
+  void allocate_outputs(Call& call) override {
+    bind(call);
     run();
     for (const auto& port : model_.outputs()) {
       const ov::Tensor result = request_.get_tensor(port);
       const ov::Shape& shape = result.get_shape();
       const Extents extents(shape.begin(), shape.end());
-      outputs_.push_back(Tensor::zeros(own_type(result.get_element_type(), peer_type), extents));
-      request_.set_tensor(port, borrow(outputs_.back()));
+      call.outputs.push_back(
+          Tensor::zeros(own_type(result.get_element_type(), peer_type), extents));
+    }
+  }
+
+  void bind(Call& call) override {
+    for (auto& [name, input] : call.inputs) request_.set_tensor(name, borrow(input));
+    for (auto&& [port, output] : std::views::zip(model_.outputs(), call.outputs)) {
+      request_.set_tensor(port, borrow(output));
     }
   }
 
   void run() override { request_.infer(); }
-  std::vector<Tensor> outputs() const override { return outputs_; }
 
   std::string version() const override {
     const std::string build = ov::get_openvino_version().buildNumber;
@@ -58,12 +76,11 @@ class OpenVino final : public Engine {
   ov::Core core_;
   ov::CompiledModel model_;
   ov::InferRequest request_;
-  std::vector<Tensor> outputs_;
 };
 
 }  // namespace
 
-std::unique_ptr<Engine> load(Job& job) {
+std::unique_ptr<Engine> load(const Job& job) {
   return std::make_unique<OpenVino>(job);
 }
 

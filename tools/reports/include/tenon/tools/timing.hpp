@@ -59,6 +59,9 @@ struct Timing {
   std::int64_t calls() const { return samples.count() * calls_per_sample; }
 };
 
+/// The most memory that this process has had resident so far.
+std::int64_t peak_resident_bytes();
+
 /// How many calls of about this length make a sample. Reading the clock takes some 30 ns, so calls
 /// of under a microsecond are timed in batches.
 std::int64_t batch_size(Seconds call);
