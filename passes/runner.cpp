@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include <tenon/pages.hpp>
 #include <tenon/passes.hpp>
 #include <tenon/rewriter.hpp>
 
@@ -79,6 +80,7 @@ PassResult run_passes(const Graph& graph, std::span<const Pass> passes,
                                  fmt::join(passes | std::views::transform(&Pass::name), ", ")));
   }
   verify(graph);
+  const PagedTensors folded_weights;
   PassResult result;
   const Graph* current = &graph;
   Census before = census(graph);

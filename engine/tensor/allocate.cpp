@@ -12,6 +12,9 @@ namespace tenon {
 namespace {
 
 constexpr std::size_t huge_page = std::size_t{2} << 20;
+constexpr std::int64_t fewest_paged_bytes = 64 << 10;
+
+thread_local int paged_scopes = 0;
 
 [[noreturn]] void out_of_memory(std::int64_t bytes) {
   throw Error(fmt::format("out of memory: {} bytes could not be allocated", bytes));
@@ -31,6 +34,7 @@ const std::shared_ptr<PageList>& page_list() {
 }  // namespace
 
 std::shared_ptr<std::byte> allocate(std::int64_t bytes) {
+  if (paged_scopes > 0 && bytes >= fewest_paged_bytes) return allocate_pages(bytes);
   constexpr std::size_t cache_line = 64;
   const auto size = static_cast<std::size_t>(std::max<std::int64_t>(bytes, 1));
   const bool huge = size >= huge_page;
@@ -42,8 +46,7 @@ std::shared_ptr<std::byte> allocate(std::int64_t bytes) {
 }
 
 std::shared_ptr<std::byte> allocate_pages(std::int64_t bytes) {
-  constexpr std::int64_t small = 64 << 10;
-  if (bytes < small) return allocate(bytes);
+  if (bytes < fewest_paged_bytes) return allocate(bytes);
   const auto size = static_cast<std::size_t>(bytes);
   const std::size_t in_huge_pages = size / huge_page * huge_page;
   const std::size_t length = size + (in_huge_pages > 0 ? huge_page : 0);
@@ -71,6 +74,14 @@ std::shared_ptr<std::byte> allocate_pages(std::int64_t bytes) {
 bool starts_pages(const std::byte* data) {
   const std::scoped_lock lock(page_list()->mutex);
   return page_list()->starts.contains(data);
+}
+
+PagedTensors::PagedTensors() {
+  ++paged_scopes;
+}
+
+PagedTensors::~PagedTensors() {
+  --paged_scopes;
 }
 
 }  // namespace tenon

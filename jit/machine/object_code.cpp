@@ -39,17 +39,6 @@ std::unique_ptr<llvm::TargetMachine> make_machine(const Target& target) {
                                     llvm::CodeModel::Small, llvm::CodeGenOptLevel::Default));
 }
 
-/// A machine builds its tables for a CPU on first use, which takes as long as a small kernel does.
-/// So each thread keeps its last one.
-llvm::TargetMachine& machine_for(const Target& target) {
-  thread_local std::unique_ptr<llvm::TargetMachine> last;
-  if (!last || last->getTargetTriple().str() != target.triple ||
-      last->getTargetCPU() != target.cpu || last->getTargetFeatureString() != target.features) {
-    last = make_machine(target);
-  }
-  return *last;
-}
-
 void set_attributes(llvm::Function& function, const Target& target) {
   function.addFnAttr("target-cpu", target.cpu);
   function.addFnAttr("target-features", target.features);
@@ -63,30 +52,52 @@ void set_attributes(llvm::Function& function, const Target& target) {
   function.setDoesNotThrow();
 }
 
-std::string generate(llvm::Module& module, const Target& target, llvm::CodeGenFileType kind) {
-  machine::enter_llvm();
-  llvm::TargetMachine& machine = machine_for(target);
-  module.setTargetTriple(machine.getTargetTriple());
-  module.setDataLayout(machine.createDataLayout());
-  verify(module);
-  for (llvm::Function& function : module) {
-    if (!function.isDeclaration()) set_attributes(function, target);
+/// Turns modules into one kind of file for one target, a module at a time.
+class Generator {
+ public:
+  Generator(const Target& target, llvm::CodeGenFileType kind)
+      : target_(target), machine_(make_machine(target)), pipeline_(*machine_, stream_, kind) {}
+
+  bool serves(const Target& target) const {
+    return target.triple == target_.triple && target.cpu == target_.cpu &&
+           target.features == target_.features && target.vector_bytes == target_.vector_bytes;
   }
 
-  llvm::SmallString<0> output;
-  llvm::raw_svector_ostream stream(output);
-  machine::Pipeline(machine, stream, kind).run(module);
-  return std::string(output);
-}
+  std::string generate(llvm::Module& module) {
+    module.setTargetTriple(machine_->getTargetTriple());
+    module.setDataLayout(machine_->createDataLayout());
+    verify(module);
+    for (llvm::Function& function : module) {
+      if (!function.isDeclaration()) set_attributes(function, target_);
+    }
+    output_.clear();
+    pipeline_.run(module);
+    return std::string(output_);
+  }
+
+ private:
+  Target target_;
+  std::unique_ptr<llvm::TargetMachine> machine_;
+  llvm::SmallString<0> output_;
+  llvm::raw_svector_ostream stream_{output_};
+  machine::Pipeline pipeline_;
+};
 
 }  // namespace
 
 std::string compile_object(llvm::Module& module, const Target& target) {
-  return generate(module, target, llvm::CodeGenFileType::ObjectFile);
+  machine::enter_llvm();
+  // Making a generator takes longer than a small kernel does, so each thread keeps its last one.
+  thread_local std::unique_ptr<Generator> last;
+  if (!last || !last->serves(target)) {
+    last = std::make_unique<Generator>(target, llvm::CodeGenFileType::ObjectFile);
+  }
+  return last->generate(module);
 }
 
 std::string assembly(llvm::Module& module, const Target& target) {
-  return generate(module, target, llvm::CodeGenFileType::AssemblyFile);
+  machine::enter_llvm();
+  return Generator(target, llvm::CodeGenFileType::AssemblyFile).generate(module);
 }
 
 }  // namespace tenon::jit

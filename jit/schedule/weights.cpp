@@ -34,13 +34,42 @@ struct Walk {
   std::int64_t lane_count = 0;  ///< In all the panels. The last is filled up with zeros.
 };
 
+/// Copies `count` runs of lanes that start `stride` apart.
+template <class T>
+void copy_runs(const Walk& walk, const T* source, std::int64_t count, std::int64_t stride,
+               std::int64_t lanes, T* target) {
+  const std::int64_t width = walk.width;
+  if (lanes < width) std::fill_n(target, count * width, T{});
+  if (walk.lane_stride == 1) {
+    constexpr std::int64_t ahead = 8;  // Runs lie too far apart for the hardware to follow.
+    for (std::int64_t run = 0; run < count; ++run) {
+      const T* later = source + std::min(run + ahead, count - 1) * stride;
+      for (std::int64_t lane = 0; lane < lanes; lane += cache_line / sizeof(T))
+        __builtin_prefetch(later + lane);
+      std::copy_n(source + run * stride, lanes, target + run * width);
+    }
+    return;
+  }
+  // A transposition. Each lane has cache lines of its own, which are used up before moving on.
+  constexpr std::int64_t band = 64;
+  for (std::int64_t first = 0; first < count; first += band) {
+    const std::int64_t end = std::min(first + band, count);
+    for (std::int64_t lane = 0; lane < lanes; ++lane) {
+      const T* from = source + lane * walk.lane_stride;
+      for (std::int64_t run = first; run < end; ++run)
+        target[run * width + lane] = from[run * stride];
+    }
+  }
+}
+
 template <class T>
 void copy_walk(const Walk& walk, std::size_t loop, const T* source, std::int64_t lanes,
                T*& target) {
-  if (loop == walk.extents.size()) {
-    for (std::int64_t lane = 0; lane < lanes; ++lane)
-      target[lane] = source[lane * walk.lane_stride];
-    target = std::fill_n(target + lanes, walk.width - lanes, T{});
+  if (loop > walk.panel_loop && loop + 1 >= walk.extents.size()) {
+    const bool has_loop = loop < walk.extents.size();
+    const std::int64_t count = has_loop ? walk.extents[loop] : 1;
+    copy_runs(walk, source, count, has_loop ? walk.strides[loop] : 0, lanes, target);
+    target += count * walk.width;
     return;
   }
   for (std::int64_t step = 0; step < walk.extents[loop]; ++step) {

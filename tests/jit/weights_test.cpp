@@ -40,6 +40,14 @@ TEST_CASE("a large table in Tenon's own pages is shared, and lasts as long as th
   CHECK_FALSE(starts_pages(start));
 }
 
+TEST_CASE("a weight that the optimiser computes lies in pages of its own") {
+  Graph graph;
+  graph.output("y", -graph.constant(table_at(allocate(table_bytes))));
+  const Graph folded = run_passes(graph, default_passes()).graph;
+  CHECK(starts_pages(folded.outputs().front().value.constant()->data()));
+  CHECK_FALSE(starts_pages(allocate(table_bytes).get()));
+}
+
 TEST_CASE("a borrowed table is copied") {
   Tensor table = table_at(allocate(table_bytes));
   const Tensors expected = interpret(look_up(table), ids);

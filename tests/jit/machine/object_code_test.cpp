@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <functional>
 #include <future>
+#include <numeric>
 #include <string>
 #include <vector>
 
@@ -67,6 +68,58 @@ bool is_mapped(void* address) {
 
 auto mentions(const std::string& text) {
   return Catch::Matchers::MessageMatches(Catch::Matchers::ContainsSubstring(text));
+}
+
+TEST_CASE("an object does not depend on what its thread compiled before") {
+  const std::string fresh = std::async(std::launch::async, compile_function, "f", adding(1)).get();
+  compile_function("g", calling("cos"));
+  compile_function("f", adding(2));
+  CHECK(compile_function("f", adding(1)) == fresh);
+}
+
+/// `sum(data, stride)` adds up the ten doubles at `data[i * stride + 1]`.
+void add_strided_sum(llvm::Module& module) {
+  Builder builder(module.getContext());
+  llvm::Type* real = builder.getDoubleTy();
+  auto* function = llvm::Function::Create(
+      llvm::FunctionType::get(real, {builder.getPtrTy(), builder.getInt64Ty()}, false),
+      llvm::Function::ExternalLinkage, "sum", module);
+  const auto block = [&] { return llvm::BasicBlock::Create(module.getContext(), "", function); };
+  llvm::BasicBlock* entry = block();
+  llvm::BasicBlock* loop = block();
+  llvm::BasicBlock* done = block();
+  Builder(entry).CreateBr(loop);
+
+  builder.SetInsertPoint(loop);
+  llvm::PHINode* counter = builder.CreatePHI(builder.getInt64Ty(), 2);
+  llvm::PHINode* before = builder.CreatePHI(real, 2);
+  llvm::Value* row =
+      builder.CreateGEP(real, function->getArg(0), builder.CreateMul(counter, function->getArg(1)));
+  llvm::Value* after = builder.CreateFAdd(
+      before, builder.CreateLoad(real, builder.CreateConstGEP1_64(real, row, 1)));
+  llvm::Value* next = builder.CreateAdd(counter, builder.getInt64(1));
+  builder.CreateCondBr(builder.CreateICmpSLT(next, builder.getInt64(10)), loop, done);
+  counter->addIncoming(builder.getInt64(0), entry);
+  counter->addIncoming(next, loop);
+  before->addIncoming(llvm::ConstantFP::get(real, 0), entry);
+  before->addIncoming(after, loop);
+  Builder(done).CreateRet(after);
+}
+
+TEST_CASE("a loop steps through memory without multiplying") {
+  llvm::LLVMContext context;
+  llvm::Module to_read("test", context);
+  add_strided_sum(to_read);
+  CHECK_FALSE(assembly(to_read, host_target()).contains("mul"));
+
+  llvm::Module to_run("test", context);
+  add_strided_sum(to_run);
+  const LinkedCode code =
+      link(std::array{compile_object(to_run, host_target())}, std::array{std::string("sum")});
+  std::array<double, 30> data{};
+  std::ranges::iota(data, 0);
+  const auto sum = reinterpret_cast<double (*)(const double*, std::int64_t)>(code.functions.at(0));
+  CHECK(sum(data.data(), 3) == 145);
 }
 
 TEST_CASE("Objects call each other and the C library") {

@@ -14,4 +14,13 @@ std::shared_ptr<std::byte> allocate_pages(std::int64_t bytes);
 /// Whether `data` is the start of such pages, so that a tensor there is known to own its elements.
 bool starts_pages(const std::byte* data);
 
+/// While it lives, `allocate` on this thread is `allocate_pages`, so new tensors suit as weights.
+class PagedTensors {
+ public:
+  PagedTensors();
+  PagedTensors(const PagedTensors&) = delete;
+  PagedTensors& operator=(const PagedTensors&) = delete;
+  ~PagedTensors();
+};
+
 }  // namespace tenon
