@@ -8,7 +8,6 @@
 #include <llvm/Analysis/TargetTransformInfo.h>
 #include <llvm/Pass.h>
 #include <llvm/PassInfo.h>
-#include <llvm/Target/TargetMachine.h>
 #include <llvm/Transforms/Scalar.h>
 
 #include <tenon/error.hpp>

@@ -1,12 +1,8 @@
 #pragma once
 
 #include <llvm/IR/LegacyPassManager.h>
-#include <llvm/Support/CodeGen.h>
-
-namespace llvm {
-class TargetMachine;
-class raw_pwrite_stream;
-}  // namespace llvm
+#include <llvm/Support/raw_ostream.h>
+#include <llvm/Target/TargetMachine.h>
 
 namespace tenon::jit::machine {
 
