@@ -29,6 +29,13 @@ llvm::Value* narrowed(llvm::IRBuilder<>& builder, llvm::Value* vector, llvm::Typ
   return builder.CreateTrunc(vector, vector->getType()->getWithNewType(original->getScalarType()));
 }
 
+/// Keeps LLVM from looking through a shuffle of floats for a shorter chain. In a transposition
+/// there is none, and the search can take longer than all the rest of the kernel.
+llvm::Value* fenced(llvm::IRBuilder<>& builder, llvm::Value* vector) {
+  llvm::Type* type = vector->getType();
+  return type->isFPOrFPVectorTy() ? builder.CreateArithmeticFence(vector, type) : vector;
+}
+
 }  // namespace
 
 llvm::Value* shuffle(llvm::IRBuilder<>& builder, llvm::Value* first, llvm::Value* second,
@@ -246,8 +253,8 @@ Batch MemoryEmitter::transposed(Batch rows) {
       if (row & block) continue;
       llvm::Value* first = rows[row];
       llvm::Value* second = rows[row + block];
-      rows[row] = builder_->CreateShuffleVector(first, second, upper);
-      rows[row + block] = builder_->CreateShuffleVector(first, second, lower);
+      rows[row] = fenced(*builder_, builder_->CreateShuffleVector(first, second, upper));
+      rows[row + block] = fenced(*builder_, builder_->CreateShuffleVector(first, second, lower));
     }
   }
   for (llvm::Value*& row : rows) row = narrowed(*builder_, row, type);
