@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <limits>
 #include <numeric>
+#include <utility>
 
 namespace tenon {
 namespace {
@@ -141,16 +142,14 @@ Dim::Dim(const Term& term) {
 
 Dim::Dim(std::int64_t constant, std::vector<Term> terms) : constant_(constant) {
   std::ranges::sort(terms, [](const Term& a, const Term& b) { return compare_factors(a, b) < 0; });
-  std::vector<Term> merged;
-  for (Term& term : terms) {
-    if (!merged.empty() && compare_factors(merged.back(), term) == 0) {
-      merged.back().coefficient = checked_add(merged.back().coefficient, term.coefficient);
-    } else {
-      merged.push_back(std::move(term));
-    }
+  // Like terms gather in the last of them.
+  for (std::size_t next = 1; next < terms.size(); ++next) {
+    if (compare_factors(terms[next - 1], terms[next]) != 0) continue;
+    terms[next].coefficient =
+        checked_add(terms[next].coefficient, std::exchange(terms[next - 1].coefficient, 0));
   }
-  std::erase_if(merged, [](const Term& term) { return term.coefficient == 0; });
-  if (!merged.empty()) terms_ = std::make_shared<const std::vector<Term>>(std::move(merged));
+  std::erase_if(terms, [](const Term& term) { return term.coefficient == 0; });
+  if (!terms.empty()) terms_ = std::make_shared<const std::vector<Term>>(std::move(terms));
 }
 
 Dim Dim::symbol(std::string name, std::int64_t low, Dim high) {
@@ -302,7 +301,9 @@ Dim operator+(const Dim& left, const Dim& right) {
     sum.constant_ = checked_add(left.constant_, right.constant_);
     return sum;
   }
-  std::vector<Dim::Term> terms = *left.terms_;
+  std::vector<Dim::Term> terms;
+  terms.reserve(left.terms().size() + right.terms().size());
+  terms.append_range(left.terms());
   terms.append_range(right.terms());
   return {checked_add(left.constant_, right.constant_), std::move(terms)};
 }
