@@ -1,19 +1,11 @@
 #include "frame.hpp"
 
 #include <fmt/format.h>
-#include <oneapi/tbb/parallel_for.h>
 
 #include <algorithm>
-#include <atomic>
 
 namespace tenon::runtime {
 namespace {
-
-/// The least work that repays handing a share to another thread: a few forks and joins.
-constexpr std::int64_t cycles_per_share = 10'000;
-constexpr std::int64_t cycles_to_stay_parallel = 2'000;
-/// The least work that repays claiming it from a counter that threads share.
-constexpr std::int64_t cycles_per_helping = 30'000;
 
 /// All ones is NaN in either float type.
 constexpr std::byte poison_byte{0xff};
@@ -41,18 +33,23 @@ Frame::Frame(const LoadedProgram& program, const Block& block)
       block_(&block),
       layout_(&program.layouts.at(&block)),
       placed_outputs_(block.outputs.size()),
+      footprints_(block.buffers.size()),
       kept_outputs_(block.outputs.size()),
       segments_(layout_->segments.size()),
-      progress_(program.executable.threads) {
+      kernels_(block.steps.size()) {
   for (const Buffer& buffer : block.buffers) {
     addresses_.push_back(const_cast<std::byte*>(buffer.constant.data()));
+  }
+  for (const auto& [number, tenants] : std::views::enumerate(layout_->output_tenants)) {
+    for (const int buffer : tenants) footprints_[buffer] = {-1 - static_cast<int>(number), 0, 1};
   }
   for (const Step& step : block.steps) {
     ReadyStep& ready = steps_.emplace_back();
     ready.step = &step;
     ready.arguments.resize(step.reads.size() + step.writes.size());
     if (const auto* kernel = std::get_if<KernelCall>(&step.action)) {
-      ready.function = program.linkage.functions[kernel->function];
+      kernels_[steps_.size() - 1] = {program.linkage.functions[kernel->function], kernel,
+                                     ready.arguments.data()};
     } else if (const auto* choice = std::get_if<Branch>(&step.action)) {
       ready.regions.emplace_back(program, *choice->then_block);
       ready.regions.emplace_back(program, *choice->else_block);
@@ -79,11 +76,11 @@ void Frame::bind(const ShapeBinder& outer, std::span<const TensorView> inputs,
     outer_sizes_ = outer.values();
     inputs_.emplace(std::from_range, inputs);
 
-    const bool serial = std::ranges::all_of(
-        steps_, [](const ReadyStep& ready) { return ready.function && ready.shares == 1; });
+    const bool serial = std::ranges::all_of(kernels_, &ReadyKernel::call) &&
+                        (steps_.empty() || steps_.front().team_size == 1);
     uses_threads_ = program_->executable.threads > 1 && !serial;
     const bool is_plain = serial && steps_.size() == 1 && !program_->executable.poison;
-    only_kernel_ = is_plain ? steps_.data() : nullptr;
+    only_kernel_ = is_plain ? kernels_.data() : nullptr;
   }
   for (const auto& [number, input] : std::views::enumerate(inputs)) {
     addresses_[number] = const_cast<std::byte*>(input.data());
@@ -101,48 +98,75 @@ void Frame::prepare(int segment_number) {
   if (state.prepared_for == sizes) return;
   state.prepared_for.reset();
 
-  const alloc::Plan plan = plan_arena(segment, requests(*layout_, segment, sizes));
-  std::byte* arena = state.arena.reserve(plan.bytes);
-  for (const auto& [slot, offset] : std::views::zip(segment.slots, plan.offsets)) {
-    for (const int buffer : layout_->slots[slot].buffers) addresses_[buffer] = arena + offset;
-  }
+  place_in_arena(segment_number);
   state.output_extents.clear();
   for (const int output : segment.outputs) {
     state.output_extents.push_back(evaluate(block_->outputs[output].type.shape, sizes));
   }
 
-  const int threads = program_->executable.threads;
-  std::int64_t scratch_bytes = 0;
+  int first_kernel = segment.first_step;
   for (int position = segment.first_step; position < segment.end_step; ++position) {
+    if (kernels_[position].call) continue;
+    form_team(std::exchange(first_kernel, position + 1), position);
     ReadyStep& ready = steps_[position];
-    if (const auto* kernel = std::get_if<KernelCall>(&ready.step->action)) {
-      ready.parameters = evaluate(kernel->parameters, sizes);
-      ready.tasks = kernel->tasks.evaluate(sizes);
-      const std::int64_t cycles = kernel->cycles.evaluate(sizes);
-      // After a parallel step the data lies in several caches, and gathering it into one is dear.
-      const std::int64_t awake =
-          position > 0 && cycles >= cycles_to_stay_parallel ? steps_[position - 1].shares : 1;
-      const std::int64_t worthwhile = std::max(cycles / cycles_per_share, awake);
-      ready.shares = std::clamp<std::int64_t>(std::min(ready.tasks, worthwhile), 1, threads);
-      const std::int64_t helpings = std::min(cycles / cycles_per_helping, 64 * ready.shares);
-      const bool helps = helpings >= 8 * ready.shares && !kernel->has_prologue;
-      ready.helping = helps ? std::max<std::int64_t>(ready.tasks / helpings, 1) : 0;
-      ready.scratch_stride = scratch_stride(*kernel, sizes);
-      scratch_bytes = std::max(scratch_bytes, ready.scratch_stride * ready.shares);
-    } else if (const auto* call = std::get_if<LibraryCall>(&ready.step->action)) {
-      ready.routine = program_->linkage.prepare_library_call(*call, sizes, threads);
-      scratch_bytes = std::max(scratch_bytes, ready.routine->scratch_bytes());
+    if (const auto* call = std::get_if<LibraryCall>(&ready.step->action)) {
+      ready.routine =
+          program_->linkage.prepare_library_call(*call, sizes, program_->executable.threads);
     }
   }
-  try {
-    scratch_.reserve(scratch_bytes);
-  } catch (const Error&) {
-    // All segments share the space that has just been lost.
-    for (SegmentState& other : segments_) other.prepared_for.reset();
-    inputs_.reset();
-    throw;
-  }
+  form_team(first_kernel, segment.end_step);
+  reserve_scratch(segment);
   state.prepared_for = sizes;
+}
+
+void Frame::place_in_arena(int segment_number) {
+  const Segment& segment = layout_->segments[segment_number];
+  const std::vector<alloc::Request> needs = requests(*layout_, segment, sizes_.values());
+  const alloc::Plan plan = plan_arena(segment, needs);
+  std::byte* arena = segments_[segment_number].arena.reserve(plan.bytes);
+  for (const auto& [slot, need, offset] : std::views::zip(segment.slots, needs, plan.offsets)) {
+    for (const int buffer : layout_->slots[slot].buffers) {
+      addresses_[buffer] = arena + offset;
+      footprints_[buffer] = {segment_number, offset, offset + need.bytes};
+    }
+  }
+}
+
+/// Prepares a run of steps that are all kernels.
+void Frame::form_team(int first_step, int end_step) {
+  if (first_step == end_step) return;
+  const Bindings& sizes = sizes_.values();
+  const auto kernels = std::span(kernels_).first(end_step).subspan(first_step);
+  const auto steps = std::span(steps_).first(end_step).subspan(first_step);
+  Hazards hazards(footprints_);
+  for (auto [kernel, ready] : std::views::zip(kernels, steps)) {
+    kernel.parameters = evaluate(kernel.call->parameters, sizes);
+    kernel.tasks = kernel.call->tasks.evaluate(sizes);
+    kernel.cycles = kernel.call->cycles.evaluate(sizes);
+    kernel.waits = hazards.must_wait(*ready.step);
+  }
+  const int size = team_size(kernels, program_->executable.threads);
+  for (ReadyStep& ready : steps) ready.team_size = size;
+  steps.front().team.emplace(kernels, size);
+}
+
+void Frame::reserve_scratch(const Segment& segment) try {
+  std::int64_t bytes = 0;
+  for (int position = segment.first_step; position < segment.end_step; ++position) {
+    if (const KernelCall* call = kernels_[position].call) {
+      scratch_stride_ = std::max(scratch_stride_, scratch_stride(*call, sizes_.values()));
+    } else if (const auto& routine = steps_[position].routine) {
+      bytes = std::max(bytes, routine->scratch_bytes());
+    }
+    largest_team_ = std::max(largest_team_, steps_[position].team_size);
+  }
+  scratch_.reserve(std::max(bytes, scratch_stride_ * largest_team_));
+} catch (const Error&) {
+  // All segments share the space that has just been lost.
+  for (SegmentState& other : segments_) other.prepared_for.reset();
+  inputs_.reset();
+  scratch_stride_ = 0;
+  throw;
 }
 
 /// Places a prepared segment's outputs, and fills in its steps' arguments.
@@ -181,7 +205,6 @@ void Frame::run_in_arena(Times* times) {
 }
 
 void Frame::run_segments(Times* times) {
-  using Clock = std::chrono::steady_clock;
   if (segments_.size() > 1) sizes_ = sizes_at_entry_;
   for (const auto& [number, segment] : std::views::enumerate(layout_->segments)) {
     if (number > 0) {
@@ -192,28 +215,40 @@ void Frame::run_segments(Times* times) {
     const bool poisons = program_->executable.poison;
     if (poisons) segments_[number].arena.poison();
     for (int position = segment.first_step; position < segment.end_step; ++position) {
-      if (poisons) poison_before(position);
-      const Clock::time_point start = times ? Clock::now() : Clock::time_point();
-      run_step(steps_[position]);
-      if (times) (*times)[position] += Clock::now() - start;
+      if (poisons || times) {
+        run_watched(position, times);
+      } else {
+        run_step(steps_[position]);
+      }
     }
   }
 }
 
-void Frame::poison_before(int position) {
-  scratch_.poison();
-  for (const Layout::Slot& slot : layout_->slots) {
-    if (slot.lifetime.end != position || slot.buffers.empty()) continue;
-    std::fill_n(addresses_[slot.buffers.front()], slot.bytes.evaluate(sizes_.values()),
-                poison_byte);
+/// Runs one step by itself, so that it can be timed, or have dead memory poisoned before it.
+void Frame::run_watched(int position, Times* times) {
+  if (program_->executable.poison) {
+    scratch_.poison();
+    for (const Layout::Slot& slot : layout_->slots) {
+      if (slot.lifetime.end != position || slot.buffers.empty()) continue;
+      std::fill_n(addresses_[slot.buffers.front()], slot.bytes.evaluate(sizes_.values()),
+                  poison_byte);
+    }
   }
+  std::optional<Team> team;
+  if (kernels_[position].call) {
+    team.emplace(std::span(kernels_).subspan(position, 1), steps_[position].team_size);
+  }
+  using Clock = std::chrono::steady_clock;
+  const Clock::time_point start = Clock::now();
+  team ? team->run(scratch_.memory.get(), scratch_stride_) : run_step(steps_[position]);
+  if (times) (*times)[position] += Clock::now() - start;
 }
 
 void Frame::run_step(ReadyStep& ready) {
   const Step& step = *ready.step;
   std::visit(Overloaded{
                  [&](const KernelCall&) {
-                   ready.shares == 1 ? run_serially(ready) : run_in_parallel(ready);
+                   if (ready.team) ready.team->run(scratch_.memory.get(), scratch_stride_);
                  },
                  [&](const LibraryCall&) {
                    ready.routine->run(ready.arguments.data(), scratch_.memory.get());
@@ -224,41 +259,6 @@ void Frame::run_step(ReadyStep& ready) {
                  [&](const Repeat& loop) { repeat(ready, loop); },
              },
              step.action);
-}
-
-void Frame::run_in_parallel(const ReadyStep& ready) {
-  const auto boundary = [&](std::int64_t share) { return ready.tasks * share / ready.shares; };
-  std::atomic<std::int32_t> fault = 0;
-  const auto run_share = [&](std::int64_t share) {
-    const auto run_tasks = [&](std::int64_t begin, std::int64_t end) {
-      // Scratch space goes by share, not by thread, so it does not matter who runs what.
-      const std::int32_t result =
-          ready.function(ready.arguments.data(), ready.parameters.data(), begin, end,
-                         scratch_.memory.get() + share * ready.scratch_stride);
-      if (result != 0) fault = result;
-    };
-    if (ready.helping == 0) return run_tasks(boundary(share), boundary(share + 1));
-    for (std::int64_t turn = 0; turn < ready.shares; ++turn) {
-      const std::int64_t owner = (share + turn) % ready.shares;
-      const std::int64_t end = boundary(owner + 1);
-      for (std::int64_t begin = 0;
-           (begin = progress_[owner].next.fetch_add(ready.helping)) < end;) {
-        run_tasks(begin, std::min(begin + ready.helping, end));
-      }
-    }
-  };
-  for (std::int64_t share = 0; share < ready.shares && ready.helping > 0; ++share) {
-    progress_[share].next = boundary(share);
-  }
-  // Isolated, or a cancellation in the host's own TBB work would cut the kernel short. The static
-  // partitioner gives a thread the same share from step to step, which keeps its cache warm.
-  tbb::task_group_context context(tbb::task_group_context::isolated);
-  tbb::parallel_for(std::int64_t{0}, ready.shares, run_share, tbb::static_partitioner(), context);
-  if (fault != 0) report(ready, fault);
-}
-
-void Frame::report(const ReadyStep& ready, std::int32_t fault) {
-  throw InputError(std::get<KernelCall>(ready.step->action).faults[fault - 1]);
 }
 
 }  // namespace tenon::runtime

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <chrono>
 #include <memory>
 #include <optional>
@@ -9,7 +8,9 @@
 
 #include <tenon/shape_binder.hpp>
 
+#include "hazards.hpp"
 #include "loaded_program.hpp"
+#include "team.hpp"
 
 namespace tenon::runtime {
 
@@ -28,7 +29,8 @@ class Frame {
   /// Runs the steps, adding each one's time to `times` if that is given.
   void run(Times* times = nullptr) {
     if (only_kernel_ && !times) {
-      run_serially(*only_kernel_);
+      const std::int32_t fault = only_kernel_->run(0, only_kernel_->tasks, scratch_.memory.get());
+      if (fault != 0) only_kernel_->report(fault);
     } else {
       run_in_arena(times);
     }
@@ -40,15 +42,9 @@ class Frame {
  private:
   /// A step with its sizes evaluated.
   struct ReadyStep {
-    KernelFunction function = nullptr;
     std::vector<std::byte*> arguments;
-    std::vector<std::int64_t> parameters;
-    std::int64_t tasks = 0;
-    std::int64_t shares = 1;  ///< Among how many threads the tasks are split.
-    /// If not 0, a thread claims this many tasks at a time, and goes on to the others' shares when
-    /// its own is done. Cores rarely run at quite the same speed.
-    std::int64_t helping = 0;
-    std::int64_t scratch_stride = 0;
+    std::optional<Team> team;  ///< On the first of a run of kernels. It runs them all.
+    int team_size = 1;
     const Step* step = nullptr;
     std::unique_ptr<LibraryRoutine> routine;
     std::vector<Frame> regions;
@@ -63,11 +59,6 @@ class Frame {
     void poison() const;
   };
 
-  /// The next unclaimed task of a share, on a cache line of its own.
-  struct alignas(64) Progress {
-    std::atomic<std::int64_t> next;
-  };
-
   struct SegmentState {
     std::optional<Bindings> prepared_for;
     std::vector<Extents> output_extents;
@@ -76,20 +67,15 @@ class Frame {
 
   bool has_sizes_of(const ShapeBinder& outer, std::span<const TensorView> inputs) const;
   void prepare(int segment_number);
+  void place_in_arena(int segment_number);
+  void form_team(int first_step, int end_step);
+  void reserve_scratch(const Segment& segment);
   void point(int segment_number);
 
   void run_in_arena(Times* times);
   void run_segments(Times* times);
-  void poison_before(int position);
+  void run_watched(int position, Times* times);
   void run_step(ReadyStep& ready);
-  void run_serially(const ReadyStep& ready) {
-    const std::int32_t fault = ready.function(ready.arguments.data(), ready.parameters.data(), 0,
-                                              ready.tasks, scratch_.memory.get());
-    if (fault != 0) report(ready, fault);
-  }
-  void run_in_parallel(const ReadyStep& ready);
-  [[noreturn]] static void report(const ReadyStep& ready, std::int32_t fault);
-
   // The steps that leave generated code, in control_flow.cpp.
   std::vector<TensorView> operands(const Step& step) const;
   void call_host(const Step& step, const primitive::HostCall& call);
@@ -98,8 +84,10 @@ class Frame {
   void repeat(ReadyStep& ready, const Repeat& loop);
   void hold(const Step& step, std::vector<Tensor> results);
 
-  const ReadyStep* only_kernel_ = nullptr;  ///< Set when a run is one serial call.
+  const ReadyKernel* only_kernel_ = nullptr;  ///< Set when a run is one serial call.
   Pool scratch_;
+  std::int64_t scratch_stride_ = 0;  ///< It only grows, so that a thread keeps its own lines.
+  int largest_team_ = 1;
   const LoadedProgram* program_;
   const Block* block_;
   const Layout* layout_;
@@ -112,11 +100,13 @@ class Frame {
   ShapeBinder sizes_;
 
   std::vector<std::byte*> addresses_;  ///< By buffer.
+  std::vector<Footprint> footprints_;  ///< By buffer.
   std::vector<Tensor> kept_outputs_;
   std::map<int, Tensor> held_;
   std::vector<SegmentState> segments_;
-  std::vector<Progress> progress_;
+
   std::vector<ReadyStep> steps_;
+  std::vector<ReadyKernel> kernels_;  ///< By step.
 };
 
 }  // namespace tenon::runtime
