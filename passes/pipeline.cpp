@@ -24,6 +24,7 @@ std::vector<Pass> default_passes(const PassOptions& options) {
   // The rules make twins of nodes that differed only in their spelling.
   passes.emplace_back("merge-again", merge_common_subexpressions);
   passes.emplace_back("remove-dead-nodes", remove_dead_nodes);
+  passes.emplace_back("nest-concatenations", nest_concatenations);
   passes.emplace_back("remove-unused-constants", remove_unused_constants);
   return passes;
 }

@@ -96,6 +96,10 @@ Graph simplify(const Graph& graph, bool fast_math = false, RuleCounts* counts = 
 /// Drops the nodes that no output, effect or size depends on. Inputs and constants stay.
 Graph remove_dead_nodes(const Graph& graph);
 
+/// Where a concatenation extends an earlier one, as in a densely connected network, makes that one
+/// its first operand. All of them can then share one array.
+Graph nest_concatenations(const Graph& graph);
+
 /// Drops the constants that nothing reads.
 Graph remove_unused_constants(const Graph& graph);
 
