@@ -39,8 +39,8 @@ std::optional<Bindings> typical_sizes(const runtime::LibraryCall& call) {
 }  // namespace
 
 LoweredGraph Assembler::fuse(const Graph& graph) const {
-  LoweredGraph lowered =
-      Lowering::lower(graph, [&](const Node& node) { return choose_method(node, *options_); });
+  LoweredGraph lowered = Lowering::lower(
+      graph, [&](const Node& node) { return choose_method(node, *options_, target_); });
   merge_stages(lowered);
   split_long_reductions(lowered);
   copy_into_panels(lowered, target_);

@@ -7,6 +7,6 @@
 namespace tenon::jit {
 
 /// Decides how a MatMul or Conv node is computed.
-Method choose_method(const Node& node, const CompileOptions& options);
+Method choose_method(const Node& node, const CompileOptions& options, const Target& target);
 
 }  // namespace tenon::jit

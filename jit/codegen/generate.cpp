@@ -50,11 +50,17 @@ void emit_body(const Function& function, llvm::Function& code, const Target& tar
                     memory,  fault,  builder.CreateAlloca(builder.getInt1Ty())};
 
   const auto run_task = [&](Dim task) {
+    llvm::Value* is_first = builder.CreateICmpEQ(indices.scalar(task), code.getArg(2));
     for (const GridAxis& axis : function.grid | std::views::reverse) {
       const bool is_outermost = &axis == function.grid.data();
       indices.define(*axis.tile_number.as_symbol(),
                      indices.scalar(is_outermost ? task : task % axis.tile_count()));
       task = indices.name(indices.scalar(task / axis.tile_count()), unbounded);
+    }
+    if (function.stages.front().sliding_axis()) {
+      llvm::Value* step = indices.scalar(function.grid.back().tile_number);
+      llvm::Value* afresh = builder.CreateOr(is_first, builder.CreateIsNull(step));
+      emission.starts_afresh = indices.name(builder.CreateZExt(afresh, builder.getInt64Ty()), 2);
     }
     builder.CreateStore(builder.getFalse(), emission.alarm);
     for (const Stage& stage : function.stages) {

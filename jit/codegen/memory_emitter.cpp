@@ -12,7 +12,7 @@ constexpr std::int64_t longest_shuffled_stride = 4;
 // Nothing is assumed about the caller's pointers.
 const llvm::Align unaligned(1);
 
-bool is_constant(llvm::Value* mask, bool value) {
+bool is_fixed_at(llvm::Value* mask, bool value) {
   const auto* constant = llvm::dyn_cast_or_null<llvm::Constant>(mask);
   return constant && (value ? constant->isAllOnesValue() : constant->isNullValue());
 }
@@ -100,7 +100,7 @@ llvm::Value* MemoryEmitter::load_stored(const Place& place) {
       provably_at_most(place.offset + 1, regions_[place.array].constant_elements);
   llvm::Value* mask = within_constant ? nullptr : indices_->holds(place.guards);
   llvm::Type* element = stored_type(place.type, 1);
-  if (is_constant(mask, false)) return llvm::Constant::getNullValue(element);
+  if (is_fixed_at(mask, false)) return llvm::Constant::getNullValue(element);
 
   const std::optional<std::int64_t> stride = lane_stride(place.offset);
   if (stride == 0) {
@@ -110,12 +110,38 @@ llvm::Value* MemoryEmitter::load_stored(const Place& place) {
     return builder_->CreateAlignedLoad(element, pointer, unaligned);
   }
   if (loads_directly(place.offset)) return load_strided(place, *stride, all_lanes(mask));
+  if (!mask || !mask->getType()->isVectorTy()) {
+    if (llvm::Value* repeated = load_repeating(place, mask)) return repeated;
+  }
   const int lanes = indices_->lanes();
   const bool can_permute =
       size_of(place.type) == 4 && lanes * 4 == target_->vector_bytes && lanes >= 8;
   const bool is_strided =
       indices_->varying_part(place.offset).slope(indices_->lane()).value_or(0) != 0;
   return !mask && can_permute && !is_strided ? gather_neighbours(place) : gather(place, mask);
+}
+
+/// One load and a fixed shuffle, if each lane's distance from the first is known and short, as when
+/// neighbouring lanes read the same element. Otherwise null.
+llvm::Value* MemoryEmitter::load_repeating(const Place& place, llvm::Value* condition) {
+  const Dim varying = indices_->varying_part(place.offset);
+  const std::string& lane = *indices_->lane().as_symbol();
+  const int lanes = indices_->lanes();
+  if (varying.symbols() != std::vector{lane}) return nullptr;
+  std::vector<int> picks;
+  std::vector<llvm::Constant*> wanted(lanes, builder_->getFalse());
+  for (int number = 0; number < lanes; ++number) {
+    const std::int64_t distance = varying.evaluate({{lane, number}});
+    if (distance < 0 || distance >= lanes) return nullptr;
+    picks.push_back(static_cast<int>(distance));
+    wanted[distance] = builder_->getTrue();
+  }
+  llvm::Type* type = stored_type(place.type, lanes);
+  llvm::Value* mask = builder_->CreateAnd(all_lanes(condition), llvm::ConstantVector::get(wanted));
+  llvm::Value* run =
+      builder_->CreateMaskedLoad(type, address(place.array, place.type, place.offset - varying),
+                                 unaligned, mask, llvm::Constant::getNullValue(type));
+  return shuffle(*builder_, run, nullptr, picks);
 }
 
 /// Resampling and small shifts mostly read from within one vector's span, in rising order. A
@@ -192,7 +218,7 @@ llvm::Value* MemoryEmitter::load_strided(const Place& place, std::int64_t stride
   llvm::Value* pointer =
       address(place.array, place.type, place.offset - indices_->lane() * stride + lowest);
   llvm::Value* run = nullptr;
-  if (is_constant(mask, true)) {
+  if (is_fixed_at(mask, true)) {
     run = builder_->CreateAlignedLoad(type, pointer, unaligned);
   } else {
     run = builder_->CreateMaskedLoad(type, pointer, unaligned, mask,
@@ -202,9 +228,9 @@ llvm::Value* MemoryEmitter::load_strided(const Place& place, std::int64_t stride
 }
 
 void MemoryEmitter::store_run(llvm::Value* pointer, llvm::Value* value, llvm::Value* mask) {
-  if (is_constant(mask, true)) {
+  if (is_fixed_at(mask, true)) {
     builder_->CreateAlignedStore(to_stored(value), pointer, unaligned);
-  } else if (!is_constant(mask, false)) {
+  } else if (!is_fixed_at(mask, false)) {
     builder_->CreateMaskedStore(to_stored(value), pointer, unaligned, mask);
   }
 }
@@ -261,11 +287,15 @@ Batch MemoryEmitter::transposed(Batch rows) {
   return rows;
 }
 
-void MemoryEmitter::prefetch(int array, ElementType type, const Dim& offset) {
-  // For reading, into the second-level cache, as data.
+void MemoryEmitter::prefetch(const Prefetch& hint) {
+  // On Zen 5, asking for the second-level cache alone is a third slower for streaming weights.
+  constexpr int nearest_cache = 3;
+  constexpr int data = 1;
+  llvm::Value* pointer =
+      address(hint.array, hint.type, hint.offset - indices_->varying_part(hint.offset));
   builder_->CreateIntrinsic(llvm::Intrinsic::prefetch, {builder_->getPtrTy()},
-                            {address(array, type, offset - indices_->varying_part(offset)),
-                             builder_->getInt32(0), builder_->getInt32(2), builder_->getInt32(1)});
+                            {pointer, builder_->getInt32(hint.for_writing),
+                             builder_->getInt32(nearest_cache), builder_->getInt32(data)});
 }
 
 }  // namespace tenon::jit

@@ -41,8 +41,9 @@ class MemoryEmitter {
   /// A vector, unless the address is the same in all lanes.
   llvm::Value* load(const Place& place);
   void store(const Place& place, llvm::Value* value);
-  void prefetch(int array, ElementType type, const Dim& offset);
+  void prefetch(const Prefetch& hint);
 
+  bool is_constant(int array) const { return regions_[array].constant_elements > 0; }
   /// Whether `load` gets the lanes without gathering them one by one.
   bool loads_directly(const Dim& offset) const;
   /// How far the address moves from lane to lane, if that is a fixed number.
@@ -60,6 +61,7 @@ class MemoryEmitter {
   llvm::Value* load_stored(const Place& place);
   llvm::Value* load_strided(const Place& place, std::int64_t stride, llvm::Value* mask);
   llvm::Value* gather(const Place& place, llvm::Value* mask);
+  llvm::Value* load_repeating(const Place& place, llvm::Value* condition);
   llvm::Value* gather_neighbours(const Place& place);
   void store_run(llvm::Value* pointer, llvm::Value* value, llvm::Value* mask);
   llvm::Value* to_stored(llvm::Value* value);

@@ -55,6 +55,12 @@ class StageEmitter {
  private:
   int parallel_count() const { return static_cast<int>(stage_->parallel.size()); }
 
+  bool streams_weights() const {
+    return std::ranges::any_of(stage_->prefetches, [&](const Prefetch& hint) {
+      return emission_->memory.is_constant(hint.array);
+    });
+  }
+
   /// Emits what depends only on the first `bound` axes, ahead of the loops that do not change it.
   void hoist(int bound, const Phase& phase) {
     if (stage_->ordered) return;
@@ -79,6 +85,12 @@ class StageEmitter {
       tile_.scoped(body);
       tile_.cursors[level] = {};
     };
+    if (const std::optional<Reach>& reach = axis.reach) {
+      const Dim first_new = grid_.back().tile_number * reach->pace + reach->ahead;
+      return indices.loop(max(first_new - emission_->starts_afresh * reach->overlap(), 0),
+                          min(first_new + reach->pace, axis.extent), 1, axis.extent,
+                          [&](const Dim& row) { visit(row, 1, false); });
+    }
     const int step = axis.lanes * unroll;
     const Dim whole = axis.extent / step;
     const std::int64_t per_tile = axis.tile / step;
@@ -99,10 +111,16 @@ class StageEmitter {
         return indices.loop(whole * unroll, vectors, 1, vectors,
                             [&](const Dim& counter) { visit(counter * axis.lanes, 1, true); });
       }
-      // Single rows would waste most of a contraction's loads, so it halves its way down.
+      // Single rows would waste most of a contraction's loads. One pass serves best where weights
+      // stream from memory, but elsewhere halving its way down takes less code.
       Dim start = whole * step;
-      const bool halves = stage_->contracts && level < parallel_count();
-      for (int rows = halves ? std::bit_floor(static_cast<unsigned>(unroll) - 1) : 1; rows > 0;
+      const bool in_tiles = stage_->contracts && level < parallel_count();
+      if (in_tiles && streams_weights()) {
+        for (int rows = 1; rows < unroll; ++rows)
+          indices.when(Guards{rest - rows, rows - rest}, [&] { visit(start, rows, false); });
+        return;
+      }
+      for (int rows = in_tiles ? std::bit_floor(static_cast<unsigned>(unroll) - 1) : 1; rows > 0;
            rows /= 2) {
         const Dim end = axis.extent - rows + 1;
         indices.loop(start, end, rows, end,
@@ -128,7 +146,8 @@ class StageEmitter {
   /// Most tiles of a padded window lie clear of the border, and get a copy of the code with no
   /// masks.
   void interior_or_border() {
-    if (stage_->reduced.empty() || stage_->needs_alarm || stage_->ordered) return point();
+    const bool is_long_map = stage_->reduced.empty() && stage_->expressions.size() > 4;
+    if (is_long_map || stage_->needs_alarm || stage_->ordered) return point();
     auto [guards, conditions] = tile_.interior();
     llvm::Value* is_interior = emission_->indices.holds(conditions);
     if (!is_interior) return point();
@@ -142,6 +161,7 @@ class StageEmitter {
   /// Emits all that happens at one register tile of the parallel axes.
   void point() {
     if (!reductions_.empty() || !stage_->reduced.empty() || stage_->ordered) {
+      tile_.prefetch(false);
       start_reductions();
       reduced_loops(parallel_count());
       if (!stage_->ordered) finish_reductions();
@@ -177,7 +197,7 @@ class StageEmitter {
 
   void reduced_loops(int level) {
     if (level == stage_->axis_count()) {
-      tile_.prefetch();
+      tile_.prefetch(true);
       return run(inner_, tile_.positions(~AxisSet{0}), [&](std::span<const Position> group) {
         if (!stage_->ordered) accumulate(group);
       });
@@ -187,7 +207,9 @@ class StageEmitter {
     const int unroll =
         level == stage_->axis_count() - 1 ? std::max(axis.unroll, ways_) : axis.unroll;
     const auto pieces = [&](const Dim& number) {
-      iterate(level, unroll, number, [&] { reduced_loops(level + 1); });
+      iterate(level, unroll, number, [&] {
+        emission_->indices.when(tile_.nonzero_conditions(level), [&] { reduced_loops(level + 1); });
+      });
     };
     if (axis.tile == 0) return pieces(0);
     const Dim count = ceil_divide(axis.extent, axis.tile);

@@ -136,6 +136,17 @@ std::pair<Guards, Guards> TileEmitter::interior() const {
   return {guards, conditions};
 }
 
+Guards TileEmitter::nonzero_conditions(int axis) const {
+  Guards conditions;
+  for (const Dim& guard : stage_->nonzero_where) {
+    const AxisSet axes = dependence_.axes(guard);
+    if (axes >> axis == 1 && !is_vector(axes) && positions(axes).size() == 1) {
+      conditions.push_back(guard.substitute(at(Position(cursors.size()), {})));
+    }
+  }
+  return conditions;
+}
+
 llvm::Value* TileEmitter::live_lanes(const Position& position) {
   return emission_->indices.holds(located({}, ~AxisSet{0}, at(position, {})));
 }
@@ -343,10 +354,14 @@ void TileEmitter::store(const Store& store, std::span<const Position> where) {
   }
 }
 
-void TileEmitter::prefetch() {
-  for (const auto& [array, type, offset] : stage_->prefetches) {
-    for (const Position& position : positions(stage_->reduced_set())) {
-      emission_->memory.prefetch(array, type, offset.substitute(at(position, {})));
+void TileEmitter::prefetch(bool inner) {
+  for (Prefetch hint : stage_->prefetches) {
+    if (dependence_.is_inner(hint.offset) != inner) continue;
+    const Dim offset = hint.offset;
+    for (const Position& position :
+         positions(inner ? stage_->reduced_set() : dependence_.axes(offset))) {
+      hint.offset = offset.substitute(at(position, {}));
+      emission_->memory.prefetch(hint);
     }
   }
 }

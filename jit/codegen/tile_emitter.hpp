@@ -16,6 +16,8 @@ struct Emission {
   MemoryEmitter& memory;
   llvm::AllocaInst* fault;
   llvm::AllocaInst* alarm;
+  Dim starts_afresh{};  ///< 1 in a step of a slide that does not follow on from another, and else
+                        ///< 0.
 
   /// A mutable variable, which later becomes a register.
   llvm::AllocaInst* variable(llvm::Type* type) const;
@@ -52,6 +54,9 @@ class TileEmitter {
   /// say when none does anywhere in it, through all the reduced loops.
   std::pair<Guards, Guards> interior() const;
 
+  /// Conditions without which all the tile's terms are zero, that the loop over this axis settles.
+  Guards nonzero_conditions(int axis) const;
+
   /// All the positions along `axes`, with those along the vector axis next to each other.
   std::vector<Position> positions(AxisSet axes) const;
 
@@ -65,7 +70,8 @@ class TileEmitter {
   /// Whether a store waits until its values at all positions are there, to rearrange them.
   bool stores_in_blocks(const Store& store) const;
   void store(const Store& store, std::span<const Position> where);
-  void prefetch();
+  /// Gives the hints that belong inside the reduced loops, or those ahead of them.
+  void prefetch(bool inner);
   /// The lanes that lie within the vector axis, or null if all do.
   llvm::Value* live_lanes(const Position& position);
 

@@ -40,7 +40,7 @@ void Lowering::lower_matmul(const Node& node) {
   });
 }
 
-void Lowering::lower_conv(const Node& node) {
+void Lowering::lower_conv(const Node& node, const Method& method) {
   const Conv& conv = *node.as<Conv>();
   const Value image = node.operands[0];
   const Value weights = node.operands[1];
@@ -58,7 +58,8 @@ void Lowering::lower_conv(const Node& node) {
 
   // With enough features to fill vectors, each element of the image is broadcast, and a padded
   // copy is far cheaper than a test on each. Otherwise masks on the vector loads do the padding.
-  const bool is_dense = estimate(group_features) >= 8;
+  const bool shares_vectors = method.groups_share_vectors && stride(image, 1) == 1;
+  const bool is_dense = estimate(group_features) >= 8 && !shares_vectors;
   ArrayId padded = -1;
   if (is_dense && padded_shape != image.shape() && product(padded_shape) != 0) {
     padded = arrays.add({image.element_type(), padded_shape});
@@ -86,6 +87,13 @@ void Lowering::lower_conv(const Node& node) {
     int element = 0;
     if (padded >= 0) {
       element = builder.load(padded, source);
+      // Rows of taps that lie in the padding add nothing, unless a weight is infinite.
+      const bool can_skip = rank > 3 && weights.constant() && is_finite(*weights.constant());
+      for (int axis = 2; can_skip && axis < rank - 1; ++axis) {
+        require(builder.stage().nonzero_where, source[axis] - before[axis]);
+        require(builder.stage().nonzero_where,
+                before[axis] + image.shape()[axis] - 1 - source[axis]);
+      }
     } else if (padded_shape == image.shape()) {
       element = builder.read(image, source);
     } else {
@@ -95,7 +103,7 @@ void Lowering::lower_conv(const Node& node) {
   });
 }
 
-void Lowering::lower_by_winograd(const Node& node, int side, Value result) {
+void Lowering::lower_by_winograd(const Node& node, WinogradForm form, Value result) {
   const Value image = node.operands[0];
   Arrays& arrays = placement_.arrays;
   if (stride(image, 1) != 1) placement_.array_of[image.id()] = densely(image, channels_last(4));
@@ -104,7 +112,7 @@ void Lowering::lower_by_winograd(const Node& node, int side, Value result) {
   if (!order) order = channels_last(4);
   const ArrayId array =
       order->back() == 1 ? wanted : arrays.add(result.type(), Home::arena, channels_last(4));
-  work_.emplace_back(lower_winograd(node, side, result, array, placement_));
+  work_.emplace_back(lower_winograd(node, form, result, array, placement_));
   placement_.array_of[result.id()] = array;
   if (array != wanted) copy(result, wanted);
 }

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "fusion/fusion.hpp"
+#include "fusion/join.hpp"
 #include "fusion/timeline.hpp"
 #include "loops/axes.hpp"
 
@@ -16,66 +17,13 @@ constexpr std::size_t most_stages = 24;
 constexpr double small_kernel_cycles = 12'000;
 /// What a tile can keep reading, over and over, from the second-level cache.
 constexpr double resident_bytes = 384 << 10;
+/// An array that would take much of that cache by itself.
+constexpr double large_bytes = 256 << 10;
 
-/// Pairs the shared axes of two kernels, such that a point of the consumer reads only what the
-/// producer writes at the same position along each pair.
-class AxisMatcher {
- public:
-  AxisMatcher(const Kernel& producer, const Kernel& consumer, const Arrays& arrays)
-      : producer_(&producer), consumer_(&consumer), shared_(producer.shared) {
-    for (const Stage& reader : consumer.stages) {
-      for (const Expression& load : reader.expressions) {
-        if (load.kind == Kind::load) match(load, arrays);
-      }
-    }
-  }
-
-  /// One kernel of the two, which shares the axes that have found a partner.
-  Kernel joined() const {
-    Kernel kernel{producer_->stages, shared_};
-    Substitution replacements;
-    for (const Axis& axis : shared_) replacements[partners_.at(axis.name())] = axis.variable;
-    for (Stage stage : consumer_->stages) {
-      stage.substitute(replacements);
-      for (Axis& axis : stage.parallel) axis.variable = axis.variable.substitute(replacements);
-      kernel.stages.push_back(std::move(stage));
-    }
-    return kernel;
-  }
-
- private:
-  void match(const Expression& load, const Arrays& arrays) {
-    for (const Stage& writer : producer_->stages) {
-      for (const Store& store : writer.stores) {
-        if (!std::ranges::contains(arrays.lineage(store.array), load.array)) continue;
-        const auto written =
-            store.array == load.array ? as_dense(writer, store.offset) : std::nullopt;
-        std::erase_if(
-            shared_, [&](const Axis& axis) { return !written || !pair(axis, *written, load.dim); });
-      }
-    }
-  }
-
-  bool pair(const Axis& axis, const DenseAccess& written, const Dim& offset) {
-    const auto digit = std::ranges::find(written.digits, axis.variable,
-                                         [](const auto& each) { return each.axis.variable; });
-    if (digit == written.digits.end()) return false;
-    const auto own =
-        std::ranges::find(consumer_->shared, written.solve(*digit, offset), &Axis::variable);
-    if (own == consumer_->shared.end() || own->extent != axis.extent) return false;
-    const auto conflicts = [&](const auto& known) {
-      return (known.first == axis.name()) != (known.second == own->name());
-    };
-    if (std::ranges::any_of(partners_, conflicts)) return false;
-    partners_[axis.name()] = own->name();
-    return true;
-  }
-
-  const Kernel* producer_;
-  const Kernel* consumer_;
-  std::vector<Axis> shared_;
-  std::map<std::string, std::string> partners_;
-};
+/// Whether one task runs through all of a stage's axis.
+bool is_own(const Axis& axis, const Kernel& kernel) {
+  return !axis.reach && !std::ranges::contains(kernel.shared, axis.variable, &Axis::variable);
+}
 
 /// The bytes that the contractions read for each point of the shared axes.
 double contraction_footprint(const Kernel& kernel, const Arrays& arrays) {
@@ -88,8 +36,7 @@ double contraction_footprint(const Kernel& kernel, const Arrays& arrays) {
       auto touched = static_cast<double>(size_of(load.type));
       for (int number = 0; number < stage.axis_count(); ++number) {
         const Axis& axis = stage.axis(number);
-        if (has(dependence.axes(load.dim), number) &&
-            !std::ranges::contains(kernel.shared, axis.variable, &Axis::variable)) {
+        if (has(dependence.axes(load.dim), number) && is_own(axis, kernel)) {
           touched *= estimate(axis.extent);
         }
       }
@@ -102,7 +49,7 @@ double contraction_footprint(const Kernel& kernel, const Arrays& arrays) {
 bool is_worthwhile(const Kernel& joined, double passed_bytes, const Arrays& arrays) {
   // The blocks of a split reduction must stay tasks.
   const auto is_serialised = [&](const Axis& axis) {
-    return axis.tile == 1 && !std::ranges::contains(joined.shared, axis.variable, &Axis::variable);
+    return axis.numbers_tasks && is_own(axis, joined);
   };
   if (joined.shared.empty() || is_short_of_tasks(joined) ||
       std::ranges::any_of(joined.stages.front().parallel, is_serialised)) {
@@ -113,6 +60,43 @@ bool is_worthwhile(const Kernel& joined, double passed_bytes, const Arrays& arra
   // than sending the array between the stages through memory.
   const double footprint = contraction_footprint(joined, arrays);
   return footprint <= resident_bytes || passed_bytes >= 4 * footprint;
+}
+
+bool slides_well(const Kernel& kernel, const Arrays& arrays) {
+  const auto suits = [&](const Stage& stage) {
+    // A register tile needs rows as well as vectors, and a step must repay its set-up.
+    int long_axes = 0;
+    double row = 1;
+    for (const Axis& axis : stage.parallel) {
+      if (!is_own(axis, kernel)) continue;
+      long_axes += estimate(axis.extent) >= 8;
+      row *= estimate(axis.extent);
+    }
+    // Each thread computes the overlap again.
+    const Axis& rows = *stage.sliding_axis();
+    return long_axes >= (stage.contracts ? 2 : 1) && row >= 256 &&
+           7 * static_cast<double>(rows.reach->overlap()) <= estimate(rows.extent) &&
+           std::ranges::none_of(stage.parallel, &Axis::numbers_tasks);
+  };
+  return std::ranges::all_of(kernel.stages, suits) &&
+         contraction_footprint(kernel, arrays) <= resident_bytes;
+}
+
+std::optional<Kernel> join(const Kernel& earlier, const Kernel& next, double passed_bytes,
+                           const Arrays& arrays) {
+  if (earlier.slides || next.slides || passed_bytes >= large_bytes) {
+    std::optional<Kernel> slid = join_by_sliding(earlier, next, arrays);
+    if (slid && slides_well(*slid, arrays)) {
+      // A small array stays in the cache anyway, and is not worth any recomputing.
+      const bool is_free = earlier.slides && slid->stages.front().sliding_axis()->reach ==
+                                                 earlier.stages.front().sliding_axis()->reach;
+      if (is_free || passed_bytes >= large_bytes * estimate(points(slid->shared))) return slid;
+    }
+    if (earlier.slides || next.slides) return std::nullopt;
+  }
+  Kernel tiled = join_by_tiles(earlier, next, arrays);
+  return is_worthwhile(tiled, passed_bytes, arrays) ? std::optional(std::move(tiled))
+                                                    : std::nullopt;
 }
 
 /// Arrays within a factor of four of each other count as equally large.
@@ -133,10 +117,9 @@ bool try_grouping(Kernel& earlier, const Kernel& next, int least_class, const Ar
     }
   }
   if (passed_bytes < 0) return false;
-  Kernel joined = AxisMatcher(earlier, next, arrays).joined();
-  if (!is_worthwhile(joined, passed_bytes, arrays)) return false;
-  earlier = std::move(joined);
-  return true;
+  std::optional<Kernel> joined = join(earlier, next, passed_bytes, arrays);
+  if (joined) earlier = std::move(*joined);
+  return joined.has_value();
 }
 
 /// The most cycles of a kernel that is to run on one thread.
@@ -172,8 +155,8 @@ void chain_small_kernels(LoweredGraph& graph) {
   bool last_is_small = false;
   for (Work& work : graph.work) {
     auto* kernel = std::get_if<Kernel>(&work);
-    const bool small = kernel && !kernel->is_final && cycles(*kernel).is_static() &&
-                       estimate(cycles(*kernel)) <= limit;
+    const bool small = kernel && !kernel->is_final && !kernel->slides &&
+                       cycles(*kernel).is_static() && estimate(cycles(*kernel)) <= limit;
     if (small) kernel->shared.clear();
     if (small && last_is_small && std::get<Kernel>(chained.back()).stages.size() < longest_chain) {
       std::get<Kernel>(chained.back()).stages.append_range(kernel->stages | std::views::as_rvalue);

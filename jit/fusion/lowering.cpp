@@ -95,13 +95,13 @@ void Lowering::lower(const Node& node, const MethodChoice& choose) {
   } else if (node.is<MatMul>() || node.is<Conv>()) {
     const Method method = choose(node);
     if (method.by_library) return lower_to_library(node);
-    if (const std::optional<int> side = method.winograd_tile) {
+    if (const std::optional<WinogradForm> form = method.winograd) {
       // Its last stage stores a whole tile at each point, so no other stage could merge into it.
       const Value end = placement_.plan.epilogue_ends[value.id()];
-      if (end && waiting_.try_emplace(end.id(), &node, *side).second) return;
-      lower_by_winograd(node, *side, value);
+      if (end && waiting_.try_emplace(end.id(), &node, *form).second) return;
+      lower_by_winograd(node, *form, value);
     } else {
-      node.is<MatMul>() ? lower_matmul(node) : lower_conv(node);
+      node.is<MatMul>() ? lower_matmul(node) : lower_conv(node, method);
     }
   } else if (node.is<Concat>()) {
     lower_concat(node);

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "fusion/stage_builder.hpp"
+#include "fusion/winograd.hpp"
 #include "fusion/work.hpp"
 
 namespace tenon::jit {
@@ -10,7 +11,9 @@ namespace tenon::jit {
 /// How a MatMul or Conv node is computed.
 struct Method {
   bool by_library = false;
-  std::optional<int> winograd_tile{};
+  std::optional<WinogradForm> winograd{};
+  /// Several narrow groups of a convolution fit in one vector.
+  bool groups_share_vectors = false;
 };
 using MethodChoice = std::function<Method(const Node&)>;
 
@@ -35,9 +38,9 @@ class Lowering {
 
   // In contractions.cpp.
   void lower_matmul(const Node& node);
-  void lower_conv(const Node& node);
+  void lower_conv(const Node& node, const Method& method);
   void lower_to_library(const Node& node);
-  void lower_by_winograd(const Node& node, int side, Value result);
+  void lower_by_winograd(const Node& node, WinogradForm form, Value result);
 
   /// The array that `value` is to be stored in.
   ArrayId destination(Value value);
@@ -55,8 +58,8 @@ class Lowering {
   Placement placement_;
   std::vector<ArrayId> destinations_;             ///< By value; -1 until one is chosen.
   std::map<std::pair<int, int>, ArrayId> parts_;  ///< By a Concat's position and operand.
-  /// By value: the convolution that waits to compute it as its epilogue, and the side of its tiles.
-  std::map<int, std::pair<const Node*, int>> waiting_;
+  /// By value: the convolution that waits to compute it as its epilogue, and its form.
+  std::map<int, std::pair<const Node*, WinogradForm>> waiting_;
   std::vector<Work> work_;
 };
 

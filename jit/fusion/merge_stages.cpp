@@ -66,6 +66,7 @@ std::optional<Stage> append(Stage first, const Stage& second, const Arrays& arra
     first.stores.push_back(std::move(store));
   }
   first.contracts = first.contracts || second.contracts;
+  first.nonzero_where.append_range(second.nonzero_where);
   first.origins.append_range(second.origins);
   return first;
 }

@@ -101,7 +101,7 @@ Stage split(Stage& stage, Arrays& arrays) {
 
   Stage first = whole;
   Axis block = Axis::over(blocks);
-  block.tile = 1;
+  block.numbers_tasks = true;
   first.reduced[cut] = Axis::over(length);
   first.parallel.insert(first.parallel.begin(), block);
   const Dim position = block.variable * length + first.reduced[cut].variable;

@@ -131,8 +131,11 @@ class Planner {
     // Padding costs a mask, so it is its operand that may be worth storing.
     if (is_view(node) || node.is<Pad>() || node.operands.empty()) return false;
     // A contraction can write its part of a concatenation in place.
-    const auto is_epilogue = [&](Value operand) { return recipes_[operand.id()].is_epilogue; };
-    if (node.is<Concat>() && std::ranges::any_of(node.operands, is_epilogue)) return true;
+    const auto ends_contraction = [&](Value operand) {
+      return recipes_[operand.id()].is_epilogue || operand.node().is<Conv>() ||
+             operand.node().is<MatMul>();
+    };
+    if (node.is<Concat>() && std::ranges::any_of(node.operands, ends_contraction)) return true;
     if ((demand.stage && stage_sizes_[demand.stage.id()] > most_nodes_in_a_stage) ||
         demand.copies > most_copies) {
       return true;

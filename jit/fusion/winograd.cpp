@@ -4,11 +4,12 @@
 #include <array>
 #include <functional>
 
+#include "fusion/winograd_transforms.hpp"
+
 namespace tenon::jit {
 namespace {
 
-using Operation = ScalarOperation;
-using Row = std::vector<int>;  ///< Of expressions.
+using Row = Transforms::Row;
 
 /// Tiles whose transformed weights are no larger than this can all keep them in the cache.
 constexpr double resident_bytes = 1 << 20;
@@ -16,7 +17,8 @@ constexpr double resident_bytes = 1 << 20;
 struct Geometry {
   Geometry(const Node& conv, int tile_side)
       : side(tile_side),
-        span(side + 2),
+        taps(static_cast<int>(conv.operands[1].shape()[2].value())),
+        span(side + taps - 1),
         points(span * span),
         channels(conv.operands[1].shape()[1].value()),
         features(conv.operands[1].shape()[0].value()),
@@ -27,6 +29,7 @@ struct Geometry {
   double weight_bytes() const { return 4.0 * points * static_cast<double>(channels * features); }
 
   int side;
+  int taps;
   int span;    ///< The side of an input tile.
   int points;  ///< In an input tile.
   std::int64_t channels;
@@ -42,119 +45,33 @@ double product_cycles(double multiplications, double weight_bytes) {
   return more + 0.3 * less;
 }
 
-/// Weights as `[channel, point, feature]`.
-Tensor transformed_weights(const Tensor& weights, const Geometry& geometry) {
-  using Taps = std::array<float, 3>;
-  static constexpr std::array<Taps, 4> small{
-      {{1, 0, 0}, {0.5, 0.5, 0.5}, {0.5, -0.5, 0.5}, {0, 0, 1}}};
-  constexpr float sixth = 1.0F / 6;
-  static constexpr std::array<Taps, 6> large{{{0.25, 0, 0},
-                                              {-sixth, -sixth, -sixth},
-                                              {-sixth, sixth, -sixth},
-                                              {sixth / 4, sixth / 2, sixth},
-                                              {sixth / 4, -sixth / 2, sixth},
-                                              {0, 0, 1}}};
-  const std::span<const Taps> rows = geometry.side == 2 ? std::span<const Taps>(small) : large;
-  const std::int64_t channels = geometry.channels;
-  const std::int64_t features = geometry.features;
-  Tensor result(f32, {channels, geometry.points, features});
-  const float* source = weights.elements<float>().data();
-  float* target = result.elements<float>().data();
+/// The features in one vector of weights that are kept as 3x3.
+constexpr std::int64_t block_width = 16;
 
-  constexpr std::int64_t width = 16;
-  using Lanes = std::array<float, width>;
-  const auto mix = [](const Taps& by, const Lanes& a, const Lanes& b, const Lanes& c) {
-    Lanes sum;
-    for (std::int64_t lane = 0; lane < width; ++lane)
-      sum[lane] = by[0] * a[lane] + by[1] * b[lane] + by[2] * c[lane];
-    return sum;
-  };
-  for (std::int64_t channel = 0; channel < channels; ++channel) {
-    for (std::int64_t first = 0; first < features; first += width) {
-      const std::int64_t count = std::min(width, features - first);
-      std::array<Lanes, 9> taps{};
-      for (std::int64_t lane = 0; lane < count; ++lane) {
-        for (int tap = 0; tap < 9; ++tap)
-          taps[tap][lane] = source[((first + lane) * channels + channel) * 9 + tap];
-      }
-      float* place = target + channel * geometry.points * features + first;
-      for (const Taps& down : rows) {
-        const std::array line{mix(down, taps[0], taps[3], taps[6]),
-                              mix(down, taps[1], taps[4], taps[7]),
-                              mix(down, taps[2], taps[5], taps[8])};
-        for (const Taps& across : rows) {
-          std::copy_n(mix(across, line[0], line[1], line[2]).begin(), count, place);
-          place += features;
-        }
-      }
+/// Weights as `[block of features, channel, y, x, feature]`.
+Tensor blocked_weights(const Tensor& weights) {
+  const std::int64_t features = weights.extents()[0];
+  const std::int64_t depth = weights.size() / features;
+  Tensor result =
+      Tensor::zeros(f32, {ceil_divide(features, block_width).value(), depth, block_width});
+  const std::span<const float> source = weights.elements<float>();
+  const std::span<float> target = result.elements<float>();
+  for (std::int64_t first = 0; first < features; first += block_width) {
+    for (std::int64_t step = 0; step < depth; ++step) {
+      for (std::int64_t lane = 0; lane < std::min(block_width, features - first); ++lane)
+        target[first * depth + step * block_width + lane] = source[(first + lane) * depth + step];
     }
   }
   return result;
 }
 
-/// The transforms along one side of a tile, for the points 0, 1, -1, 2, -2 and infinity.
-class Transforms {
- public:
-  explicit Transforms(StageBuilder& builder) : builder_(&builder) {}
-
-  Row forward(const Row& d) const {
-    if (d.size() == 4)
-      return {minus(d[0], d[2]), plus(d[1], d[2]), minus(d[2], d[1]), minus(d[1], d[3])};
-    const int even = scaled(-4, d[2], d[4]);
-    const int odd = scaled(-4, d[1], d[3]);
-    const int near_even = minus(d[4], d[2]);
-    const int near_odd = minus(d[3], d[1]);
-    return {scaled(4, d[0], scaled(-5, d[2], d[4])),
-            plus(even, odd),
-            minus(even, odd),
-            scaled(2, near_odd, near_even),
-            scaled(-2, near_odd, near_even),
-            scaled(4, d[1], scaled(-5, d[3], d[5]))};
-  }
-
-  Row back(const Row& m) const {
-    const int sum = plus(m[1], m[2]);
-    const int difference = minus(m[1], m[2]);
-    if (m.size() == 4) return {plus(m[0], sum), minus(difference, m[3])};
-    const int far_sum = plus(m[3], m[4]);
-    const int far_difference = minus(m[3], m[4]);
-    return {plus(plus(m[0], sum), far_sum), scaled(2, far_difference, difference),
-            scaled(4, far_sum, sum), plus(scaled(8, far_difference, difference), m[5])};
-  }
-
-  /// Applies `transform` down the columns of a square, and then along its rows.
-  std::vector<Row> both_ways(Row (Transforms::*transform)(const Row&) const, int span,
-                             const std::function<int(int, int)>& element) const {
-    std::vector<Row> rows;
-    for (int x = 0; x < span; ++x) {
-      Row column(span);
-      for (int y = 0; y < span; ++y) column[y] = element(y, x);
-      column = (this->*transform)(column);
-      rows.resize(column.size());
-      for (std::size_t y = 0; y < column.size(); ++y) rows[y].push_back(column[y]);
-    }
-    for (Row& row : rows) row = (this->*transform)(row);
-    return rows;
-  }
-
-  int plus(int a, int b) const { return builder_->apply(Operation::add, {a, b}, f32); }
-  int minus(int a, int b) const { return builder_->apply(Operation::subtract, {a, b}, f32); }
-
- private:
-  int scaled(float factor, int a, int b) const {
-    const int number = builder_->literal(Tensor::scalar(factor));
-    return builder_->stage().add(
-        {.kind = Expression::Kind::multiply_add, .operands = {number, a, b}});
-  }
-
-  StageBuilder* builder_;
-};
-
 class WinogradLowering {
  public:
-  WinogradLowering(const Node& conv, int side, Value result, ArrayId array, Placement& placement)
+  WinogradLowering(const Node& conv, WinogradForm form, Value result, ArrayId array,
+                   Placement& placement)
       : conv_(&conv),
-        geometry_(conv, side),
+        geometry_(conv, form.side),
+        keeps_weights_(form.keeps_weights),
         result_(result),
         array_(array),
         placement_(&placement) {}
@@ -164,8 +81,9 @@ class WinogradLowering {
     // Either a task takes a few tiles through all the weights, or all the tiles through a few.
     const double tile_bytes =
         4.0 * geometry_.points * estimate(geometry_.tiles * geometry_.channels);
-    const bool by_tiles = !(geometry_.down * geometry_.across).is_static() ||
-                          geometry_.weight_bytes() <= std::max(resident_bytes, tile_bytes);
+    const bool by_tiles =
+        !keeps_weights_ && (!(geometry_.down * geometry_.across).is_static() ||
+                            geometry_.weight_bytes() <= std::max(resident_bytes, 2 * tile_bytes));
     // A gap after each tile keeps the rows of a product out of each other's cache sets.
     const Shape spread{geometry_.tiles,
                        geometry_.points * geometry_.channels + (by_tiles ? 0 : 16)};
@@ -173,15 +91,36 @@ class WinogradLowering {
     products_ = arrays.add({f32, {geometry_.tiles, geometry_.points, geometry_.features}},
                            Home::arena, row_major(3));
 
-    Kernel kernel{.stages = {transform_image(), multiply(), transform_back(), recompute()},
-                  .shared = {by_tiles ? tile_ : feature_},
-                  .is_final = true};
+    const Tensor& weights = *conv_->operands[1].constant();
+    weights_ = keeps_weights_
+                   ? derived({ceil_divide(geometry_.features, block_width), geometry_.channels, 3,
+                              3, block_width},
+                             std::bind_front(blocked_weights, weights))
+                   : derived({geometry_.channels, geometry_.points, geometry_.features},
+                             std::bind_front(transformed_weights, weights, geometry_.span));
+
+    Kernel kernel{
+        .stages = {transform_image(), keeps_weights_ ? transform_and_multiply() : multiply(),
+                   transform_back(), recompute()},
+        .shared = {by_tiles ? tile_ : feature_},
+        .is_final = true};
     // Transforming a small image again costs each thread less than fetching it from another.
     kernel.stages.front().is_prologue = !by_tiles;
     return kernel;
   }
 
  private:
+  ArrayId derived(Shape shape, std::function<Tensor()> derive) const {
+    const ArrayId array = placement_->arrays.add({f32, std::move(shape)}, Home::constant);
+    placement_->arrays[array].derive = std::move(derive);
+    return array;
+  }
+
+  /// Where the current feature's weight lies among those that are kept as 3x3.
+  Index kept_weight(const Dim& channel, const Dim& y, const Dim& x) const {
+    return {feature_.variable / block_width, channel, y, x, feature_.variable % block_width};
+  }
+
   StageBuilder begin(std::vector<Axis> axes) const {
     StageBuilder builder(*placement_);
     builder.credit(*conv_);
@@ -215,9 +154,9 @@ class WinogradLowering {
   Stage transform_image() const {
     const Axis channel = Axis::over(geometry_.channels);
     StageBuilder builder = begin({tile_, channel});
-    const std::vector<Row> rows = Transforms(builder).both_ways(
-        &Transforms::forward, geometry_.span,
-        [&](int y, int x) { return read_image(builder, place(channel.variable, y, x)); });
+    const std::vector<Row> rows = Transforms(builder).forward(geometry_.span, [&](int y, int x) {
+      return read_image(builder, place(channel.variable, y, x));
+    });
     Dim position = channel.variable;
     for (const int value : rows | std::views::join) {
       builder.store(spread_, {tile_.variable, position}, value);
@@ -227,12 +166,6 @@ class WinogradLowering {
   }
 
   Stage multiply() const {
-    Arrays& arrays = placement_->arrays;
-    const ArrayId array = arrays.add(
-        {f32, {geometry_.channels, geometry_.points, geometry_.features}}, Home::constant);
-    arrays[array].derive =
-        std::bind_front(transformed_weights, *conv_->operands[1].constant(), geometry_);
-
     const Axis point = Axis::over(geometry_.points);
     StageBuilder builder = begin({tile_, point, feature_});
     builder.stage().contracts = true;
@@ -240,8 +173,55 @@ class WinogradLowering {
     const int sum = builder.reduce(
         Reduction::sum,
         {builder.load(spread_, {tile_.variable, point.variable * geometry_.channels + channel}),
-         builder.load(array, {channel, point.variable, feature_.variable})});
+         builder.load(weights_, {channel, point.variable, feature_.variable})});
     builder.store(products_, {tile_.variable, point.variable, feature_.variable}, sum);
+    return std::move(builder).finish();
+  }
+
+  /// Takes a row of six points at a time, so that their sums for four tiles fit in registers.
+  Stage transform_and_multiply() const {
+    const Axis rows = Axis::over(geometry_.span);
+    StageBuilder builder = begin({feature_, rows, tile_});
+    builder.stage().contracts = true;
+    const Transforms transforms(builder);
+    const Dim channel = builder.reduced({geometry_.channels})[0];
+    const Dim& row = rows.variable;
+    const auto for_row = [&](std::span<const float> numbers, const Dim& entry) {
+      const Shape shape{numbers.size()};
+      return builder.load(derived(shape, [=] { return Tensor::of(evaluate(shape), numbers); }),
+                          {entry});
+    };
+
+    // The point at infinity takes the last tap, which is what 0 makes of the taps in reverse.
+    const Dim first = row / 5 * 2;
+    const int point = for_row(winograd_points, row % 5);
+    Row taps;
+    for (int x = 0; x < 3; ++x) {
+      const auto tap = [&](const Dim& y) {
+        return builder.load(weights_, kept_weight(channel, y, x));
+      };
+      taps.push_back(transforms.multiply_add(transforms.multiply_add(tap(2 - first), point, tap(1)),
+                                             point, tap(first)));
+    }
+    const int row_scale = for_row(winograd_scales, row);
+    for (const auto& [column, weight] : std::views::enumerate(transforms.at_points(taps))) {
+      const Dim position = row * geometry_.span + column;
+      int sum = builder.reduce(
+          Reduction::sum,
+          {builder.load(spread_, {tile_.variable, position * geometry_.channels + channel}),
+           weight});
+      const int scale =
+          builder.apply(ScalarOperation::multiply,
+                        {row_scale, builder.literal(Tensor::scalar(winograd_scales[column]))}, f32);
+      sum = builder.apply(ScalarOperation::multiply, {sum, scale}, f32);
+      builder.store(products_, {tile_.variable, position, feature_.variable}, sum);
+    }
+
+    // The six rows between them fetch the next block.
+    const std::int64_t block_size = geometry_.channels * 9 * block_width;
+    const Dim ahead = (feature_.variable / block_width + 1) * block_size +
+                      (row * geometry_.channels + channel) * (9 * block_width / geometry_.span);
+    builder.stage().prefetches = {{weights_, f32, ahead}, {weights_, f32, ahead + block_width}};
     return std::move(builder).finish();
   }
 
@@ -249,7 +229,7 @@ class WinogradLowering {
     StageBuilder builder = begin({tile_, feature_});
     const Transforms transforms(builder);
     const std::vector<Row> rows =
-        transforms.both_ways(&Transforms::back, geometry_.span, [&](int y, int x) {
+        transforms.back(geometry_.span, geometry_.side, [&](int y, int x) {
           return builder.load(products_,
                               {tile_.variable, y * geometry_.span + x, feature_.variable});
         });
@@ -268,29 +248,32 @@ class WinogradLowering {
     StageBuilder builder = begin({tile_, feature_});
     builder.stage().needs_alarm = true;
     const Index within = builder.parallel({geometry_.side, geometry_.side});
-    Index tap = builder.reduced({geometry_.channels, 3, 3});
+    const Index tap = builder.reduced({geometry_.channels, geometry_.taps, geometry_.taps});
     const int element = read_image(builder, place(tap[0], within[0] + tap[1], within[1] + tap[2]));
-    tap.insert(tap.begin(), feature_.variable);
-    const int sum =
-        builder.reduce(Reduction::sum, {element, builder.read(conv_->operands[1], tap)});
+    const int weight = keeps_weights_ ? builder.load(weights_, kept_weight(tap[0], tap[1], tap[2]))
+                                      : builder.read(conv_->operands[1],
+                                                     {feature_.variable, tap[0], tap[1], tap[2]});
+    const int sum = builder.reduce(Reduction::sum, {element, weight});
     finish(builder, place(feature_.variable, within[0], within[1]), sum);
     return std::move(builder).finish();
   }
 
   const Node* conv_;
   Geometry geometry_;
+  bool keeps_weights_;
   Value result_;
   ArrayId array_;
   Placement* placement_;
   Axis tile_ = Axis::over(geometry_.tiles);
   Axis feature_ = Axis::over(geometry_.features);
+  ArrayId weights_ = -1;
   ArrayId spread_ = -1;
   ArrayId products_ = -1;
 };
 
 }  // namespace
 
-std::optional<int> winograd_tile(const Node& node) {
+std::optional<WinogradForm> choose_winograd_form(const Node& node, const Target& target) {
   const auto* conv = node.as<primitive::Conv>();
   if (!conv || conv->groups != 1 || conv->strides != Extents{1, 1} ||
       conv->dilations != Extents{1, 1}) {
@@ -299,8 +282,8 @@ std::optional<int> winograd_tile(const Node& node) {
   const Tensor* weights = node.operands[1].constant();
   const Shape& result = node.result().shape();
   constexpr std::int64_t fewest_channels = 16;
-  if (!weights || weights->type() != f32 || weights->extents()[2] != 3 ||
-      weights->extents()[3] != 3 ||
+  if (!weights || weights->type() != f32 || weights->extents()[2] != weights->extents()[3] ||
+      (weights->extents()[2] != 3 && weights->extents()[2] != 5) ||
       std::min(weights->extents()[0], weights->extents()[1]) < fewest_channels ||
       product(result) == 0) {
     return std::nullopt;
@@ -308,22 +291,28 @@ std::optional<int> winograd_tile(const Node& node) {
   const double positions = estimate(result[0] * result[2] * result[3]);
   const auto taps = static_cast<double>(weights->size());
   double least = 0.9 * product_cycles(positions * taps, 4 * taps);
-  std::optional<int> best;
-  for (const int side : {2, 4}) {
-    const Geometry geometry(node, side);
+  std::optional<WinogradForm> best;
+  for (const WinogradForm form : {WinogradForm{2}, {4}, {4, true}}) {
+    const Geometry geometry(node, form.side);
+    if (geometry.span > 6) continue;
+    if (form.keeps_weights && (target.vector_registers < 32 || !geometry.tiles.is_static()))
+      continue;
     const double points = estimate(geometry.tiles) * geometry.points;
+    const double products = points * static_cast<double>(geometry.channels * geometry.features);
     constexpr double transform_cycles = 0.25;  // For each point and channel.
+    const double keeping_factor = 1.5;  // For the weights' transforms, and the loads that bound it.
     const double cycles =
-        product_cycles(points * taps / 9, geometry.weight_bytes()) +
+        (form.keeps_weights ? product_cycles(keeping_factor * products, 4 * taps)
+                            : product_cycles(products, geometry.weight_bytes())) +
         transform_cycles * points * static_cast<double>(geometry.channels + geometry.features);
-    if (cycles < least) std::tie(least, best) = std::pair(cycles, side);
+    if (cycles < least) std::tie(least, best) = std::pair(cycles, form);
   }
   return best;
 }
 
-Kernel lower_winograd(const Node& conv, int side, Value result, ArrayId array,
+Kernel lower_winograd(const Node& conv, WinogradForm form, Value result, ArrayId array,
                       Placement& placement) {
-  return WinogradLowering(conv, side, result, array, placement).lower();
+  return WinogradLowering(conv, form, result, array, placement).lower();
 }
 
 }  // namespace tenon::jit

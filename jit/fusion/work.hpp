@@ -14,6 +14,11 @@ struct Kernel {
   std::vector<Stage> stages;
   std::vector<Axis> shared;  ///< Each is among the parallel axes of every stage but a prologue.
 
+  /// If it slides, the number of its steps. Each is a task, and takes every stage a few rows
+  /// further, so that a window finds its rows in the cache. A thread's first step computes all that
+  /// it needs.
+  std::optional<Dim> slides{};
+
   /// It was lowered whole, and is not to be merged, split or grouped.
   bool is_final = false;
 

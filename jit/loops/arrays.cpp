@@ -1,6 +1,7 @@
 #include "loops/arrays.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 namespace tenon::jit {
@@ -21,6 +22,12 @@ Dim dense_offset(const Shape& shape, const AxisOrder& order, const Index& index)
   Dim offset;
   for (const int axis : order) offset = offset * shape[axis] + index[axis];
   return offset.recombined();
+}
+
+bool is_finite(const Tensor& constant) {
+  return dispatch(constant.type(), [&]<class T>(T) {
+    return std::ranges::all_of(constant.elements<T>(), [](T x) { return std::isfinite(x); });
+  });
 }
 
 ArrayId Arrays::add(TensorType type, Home home, std::optional<AxisOrder> order) {

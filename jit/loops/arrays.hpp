@@ -27,6 +27,9 @@ AxisOrder channels_last(int rank);
 /// The position of `index` in a dense tensor with this layout.
 Dim dense_offset(const Shape& shape, const AxisOrder& order, const Index& index);
 
+/// Whether a constant holds no NaN and no infinity.
+bool is_finite(const Tensor& constant);
+
 /// A tensor that is stored. Its number is also that of its runtime buffer.
 struct Array : runtime::Buffer {
   /// The place of an operand inside its concatenation.

@@ -64,8 +64,8 @@ bool join_one_pair(std::span<Stage> stages, std::vector<Axis>& candidates, bool 
   for (const Axis& outer : candidates) {
     for (const Axis& inner : candidates) {
       const auto allows = [&](const Stage& stage) { return runs_as_one(stage, outer, inner); };
-      if (&outer == &inner || (keep_order && &inner != &outer + 1) ||
-          !std::ranges::all_of(stages, allows)) {
+      if (&outer == &inner || outer.goes_singly() || inner.goes_singly() ||
+          (keep_order && &inner != &outer + 1) || !std::ranges::all_of(stages, allows)) {
         continue;
       }
       const Axis joined = Axis::over(outer.extent * inner.extent);
@@ -113,6 +113,12 @@ void join_reduced_axes(Stage& stage) {
   }
 }
 
+const DenseAccess::Digit* DenseAccess::find(const Axis& axis) const {
+  const auto found = std::ranges::find(digits, axis.variable,
+                                       [](const Digit& each) { return each.axis.variable; });
+  return found == digits.end() ? nullptr : &*found;
+}
+
 Dim DenseAccess::solve(const Digit& digit, const Dim& offset) const {
   const Dim above = (offset - start) / digit.stride;
   return &digit == &digits.back() ? above : above % digit.axis.extent;
@@ -138,11 +144,52 @@ std::optional<DenseAccess> as_dense(const Stage& stage, const Dim& offset) {
   return access;
 }
 
+Dim where_guards_hold(Guards guards, Dim offset, const std::function<Dim(const Dim&)>& rewrite) {
+  // Each guarded coordinate becomes a variable, whose bounds the algebra can see.
+  Substitution back;
+  for (std::size_t number = 0; number < guards.size(); ++number) {
+    const Dim guard = guards[number];
+    if (provably_at_most(0, guard) || guard.range().high > max_symbolic_extent * 4) continue;
+    const auto is_unit = [&](const Dim::Term& term) {
+      const Dim symbol(Dim::Term{1, term.factors});
+      const std::string* name = symbol.as_symbol();
+      return name && is_variable(*name) && !back.contains(*name) &&
+             std::abs(term.coefficient) == 1 && guard.slope(symbol) == Dim(term.coefficient);
+    };
+    const auto unit = std::ranges::find_if(guard.terms(), is_unit);
+    if (unit == guard.terms().end()) continue;
+    const Dim replaced(Dim::Term{1, unit->factors});
+    Dim highest = guard.range().high;
+    for (const Dim& other : guards) {
+      const Dim sum = guard + other;
+      if (std::ranges::none_of(sum.symbols(), is_variable)) highest = sum;
+    }
+    if (provably_at_most(highest, -1)) continue;
+    const Dim coordinate = new_variable(highest + 1);
+    const Substitution change{
+        {*replaced.as_symbol(), replaced + (coordinate - guard) * unit->coefficient}};
+    back[*coordinate.as_symbol()] = guard.substitute(back);
+    offset = offset.substitute(change);
+    for (Dim& other : guards) other = other.substitute(change);
+  }
+  return rewrite(offset).substitute(back);
+}
+
 std::optional<Dim> lane_stride(const Dim& offset, const Axis& axis, int lanes) {
   if (auto slope = offset.slope(axis.variable)) return slope;
   const Dim lane = new_variable(lanes);
   const Dim position = new_variable(ceil_divide(axis.extent, lanes)) * lanes + lane;
   return offset.substitute({{axis.name(), position}}).slope(lane);
+}
+
+bool repeats_within_vector(const Dim& offset, const Axis& axis, int lanes) {
+  if (offset.slope(axis.variable) || axis.extent % lanes != 0) return false;
+  const Dim lane = new_variable(lanes);
+  const Dim first = new_variable(axis.extent / lanes) * lanes;
+  const Dim distance =
+      offset.substitute({{axis.name(), first + lane}}) - offset.substitute({{axis.name(), first}});
+  return distance.symbols() == lane.symbols() && !distance.slope(lane) &&
+         distance.range().low >= 0 && distance.range().high < lanes;
 }
 
 double first_stride(const Dim& offset, const Dim& variable) {

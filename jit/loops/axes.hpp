@@ -1,6 +1,7 @@
 // Changes of a stage's loop variables that leave what it computes alone.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <vector>
@@ -31,15 +32,25 @@ struct DenseAccess {
   Dim start;
   Dim size;
 
+  /// The digit of `axis`, or null.
+  const Digit* find(const Axis& axis) const;
   /// The value that a digit's axis has at the point that visits `offset`.
   Dim solve(const Digit& digit, const Dim& offset) const;
 };
 
 std::optional<DenseAccess> as_dense(const Stage& stage, const Dim& offset);
 
+/// `rewrite(offset)`, simplified by what the guards say of the coordinates in `offset`. That lets a
+/// padded window's address be taken apart. The result means nothing where a guard fails.
+Dim where_guards_hold(Guards guards, Dim offset, const std::function<Dim(const Dim&)>& rewrite);
+
 /// How far `offset` moves from one lane to the next if `axis` is cut into aligned vectors, when
 /// that is the same everywhere.
 std::optional<Dim> lane_stride(const Dim& offset, const Axis& axis, int lanes);
+
+/// Whether, with `axis` cut into whole vectors, the lanes read fixed places within one vector's
+/// length, though not at one stride.
+bool repeats_within_vector(const Dim& offset, const Axis& axis, int lanes);
 
 /// The distance that `offset` is expected to move on the first step along `variable`.
 double first_stride(const Dim& offset, const Dim& variable);

@@ -30,7 +30,9 @@ struct Function {
     std::int64_t constant_elements = 0;
   };
 
-  std::vector<GridAxis> grid;  ///< Tasks are numbered in row-major order over these.
+  /// Tasks are numbered in row-major order over these. If the stages slide, the last counts the
+  /// steps.
+  std::vector<GridAxis> grid;
   std::vector<Stage> stages;
   std::vector<Memory> memories;
   std::vector<std::string> parameters;  ///< The symbols whose values are passed at run time.

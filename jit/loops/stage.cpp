@@ -19,6 +19,10 @@ Dim new_variable(const Dim& extent) {
   return Dim::symbol(fmt::format("\x01{:012x}", count++), 0, extent - 1);
 }
 
+bool is_variable(std::string_view symbol) {
+  return symbol.starts_with('\x01');
+}
+
 void require(Guards& guards, const Dim& guard) {
   if (!provably_at_most(0, guard) && !std::ranges::contains(guards, guard)) guards.push_back(guard);
 }
@@ -52,6 +56,11 @@ int Stage::vector_axis() const {
   return -1;
 }
 
+const Axis* Stage::sliding_axis() const {
+  const auto found = std::ranges::find_if(parallel, [](const Axis& each) { return !!each.reach; });
+  return found == parallel.end() ? nullptr : &*found;
+}
+
 void Stage::for_each_dim(const std::function<void(Dim&)>& visitor) {
   for (Expression& expression : expressions) {
     visitor(expression.dim);
@@ -63,6 +72,7 @@ void Stage::for_each_dim(const std::function<void(Dim&)>& visitor) {
     std::ranges::for_each(store.guards, visitor);
   }
   for (Prefetch& prefetch : prefetches) visitor(prefetch.offset);
+  std::ranges::for_each(nonzero_where, visitor);
 }
 
 void Stage::for_each_dim(const std::function<void(const Dim&)>& visitor) const {
@@ -261,7 +271,12 @@ std::string format_as(const Stage& stage) {
     fmt::format_to(out, "\n  {} {} < {}, tile {}, unroll {}, lanes {}",
                    number < std::ssize(stage.parallel) ? "for" : "reduce", axis.variable,
                    axis.extent, axis.tile, axis.unroll, axis.lanes);
+    if (const auto& reach = axis.reach) {
+      fmt::format_to(out, ", slides by {}, {} behind, {} ahead", reach->pace, reach->behind,
+                     reach->ahead);
+    }
   }
+  if (!stage.nonzero_where.empty()) text += "\n  only" + format_guards(stage.nonzero_where);
   for (int position = 0; position < std::ssize(stage.expressions); ++position) {
     const Expression& expression = stage.expressions[position];
     fmt::format_to(out, "\n    e{}: {} = {}{}", position, expression.type,
@@ -272,7 +287,8 @@ std::string format_as(const Stage& stage) {
                    format_guards(store.guards));
   }
   for (const Prefetch& prefetch : stage.prefetches) {
-    fmt::format_to(out, "\n    prefetch a{}[{}]", prefetch.array, prefetch.offset);
+    fmt::format_to(out, "\n    prefetch a{}[{}]{}", prefetch.array, prefetch.offset,
+                   prefetch.for_writing ? " to write" : "");
   }
   return text + '\n';
 }

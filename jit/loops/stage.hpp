@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -14,6 +15,23 @@ namespace tenon::jit {
 
 /// A new symbol that runs from 0 up to `extent`. Its name is like no user's.
 Dim new_variable(const Dim& extent);
+bool is_variable(std::string_view symbol);
+
+/// The rows of one stage that step `n` of a sliding kernel needs: from `pace * n - behind` up to
+/// `pace * (n + 1) + ahead`. A step computes only those that the step before it has not.
+struct Reach {
+  std::int64_t pace = 1;
+  std::int64_t behind = 0;
+  std::int64_t ahead = 0;
+
+  /// The rows that neighbouring steps both need.
+  std::int64_t overlap() const { return behind + ahead; }
+  /// The rows needed for the steps that `steps` reaches.
+  Reach after(const Reach& steps) const {
+    return {pace * steps.pace, pace * steps.behind + behind, pace * steps.ahead + ahead};
+  }
+  bool operator==(const Reach&) const = default;
+};
 
 /// One loop.
 struct Axis {
@@ -22,13 +40,18 @@ struct Axis {
   int lanes = 1;   ///< More than one on at most one axis of a stage: its vector axis.
   int unroll = 1;  ///< How many vectors or rows an iteration handles.
   /// How much of a parallel axis one task covers, or how much of a reduced axis is summed before
-  /// the sum moves to a wider type. 0 means all of it. A tile of 1 that is set before scheduling is
-  /// kept.
+  /// the sum moves to a wider type. 0 means all of it.
   std::int64_t tile = 0;
+  /// Each of its points is to be a task of its own, as the blocks of a split reduction are.
+  bool numbers_tasks = false;
+  /// Set on one axis of every stage in a sliding kernel.
+  std::optional<Reach> reach{};
 
   static Axis over(const Dim& extent) { return {new_variable(extent), extent}; }
   const std::string& name() const { return *variable.as_symbol(); }
   int step() const { return lanes * unroll; }
+  /// Whether it can be neither the vector axis nor unrolled.
+  bool goes_singly() const { return numbers_tasks || reach; }
 };
 
 /// Conditions of the form `guard >= 0`, all of which must hold.
@@ -81,11 +104,14 @@ struct Store {
   Guards guards;
 };
 
-/// A hint, given in the innermost loop, that an element will be wanted later.
+/// A hint that an element will be wanted later. If its offset depends on a reduced axis, it is
+/// given once for each step of those loops, and otherwise ahead of them, all over the register
+/// tile.
 struct Prefetch {
   ArrayId array;
   ElementType type;
   Dim offset;
+  bool for_writing = false;
 };
 
 /// A set of a stage's axes: a bit for each parallel one, and then for each reduced one.
@@ -106,6 +132,8 @@ struct Stage {
   std::vector<Expression> expressions;
   std::vector<Store> stores;
   std::vector<Prefetch> prefetches;
+  /// The terms of its one sum are zero elsewhere, and may be skipped.
+  Guards nonzero_where;
   /// The reduced loops must run in order, each point doing all the stores: a scan or a scatter.
   bool ordered = false;
   /// A matrix product or a convolution.
@@ -125,6 +153,8 @@ struct Stage {
   const Axis& axis(int number) const;
   /// The number of the axis with several lanes, or -1.
   int vector_axis() const;
+  /// The axis that has a reach, or null.
+  const Axis* sliding_axis() const;
   AxisSet parallel_set() const { return (AxisSet{1} << parallel.size()) - 1; }
   AxisSet reduced_set() const { return ((AxisSet{1} << axis_count()) - 1) & ~parallel_set(); }
 

@@ -186,8 +186,7 @@ bool onednn_supports(const Node& node) {
       pads = pads || amount != 0;
     }
   }
-  return !pads ||
-         std::ranges::all_of(weights->elements<float>(), [](float x) { return std::isfinite(x); });
+  return !pads || is_finite(*weights);
 }
 
 ReorderedWeights reorder_weights(const LibraryCall& call, const Tensor& weights,

@@ -89,16 +89,23 @@ class Chooser {
   int contiguous_axis(const Access& access, int vector) const {
     if (access.indirect != 0 || stage_->ordered) return -1;
     for (int number = 0; number < stage_->axis_count(); ++number) {
-      if (number != vector && access.offset.slope(stage_->axis(number).variable) == Dim(1)) {
+      const Axis& axis = stage_->axis(number);
+      if (number != vector && !axis.goes_singly() && access.offset.slope(axis.variable) == Dim(1)) {
         return number;
       }
     }
     return -1;
   }
 
+  bool is_shuffled(const Access& access, int vector) const {
+    return !access.is_store && access.indirect == 0 && has(access.axes, vector) &&
+           repeats_within_vector(access.offset, stage_->axis(vector), lanes_for(vector));
+  }
+
   /// Whether vectors along `vector` can be moved as they lie, or with a shuffle or two.
   bool is_direct(const Access& access, int vector) const {
     if (!has(access.axes, vector) || access.is_packable) return true;
+    if (is_shuffled(access, vector)) return true;
     const std::optional<Dim> step = stride(access, vector);
     if (!step || !step->is_static()) return false;
     return access.is_store ? *step == 1 : std::abs(step->value()) <= 4;
@@ -109,6 +116,7 @@ class Chooser {
         stage_->contracts && access.is_inner && has(stage_->parallel_set(), vector);
     if (!has(access.axes, vector)) return amortised ? 0.25 : 0.5;
     if (access.is_packable || stride(access, vector) == Dim(1)) return amortised ? 0.25 : 1;
+    if (is_shuffled(access, vector)) return 1;
     if (is_direct(access, vector)) return 1.0 + std::abs(estimate(*stride(access, vector)));
     const double lanes = lanes_for(vector);
     if (const int other = contiguous_axis(access, vector); other >= 0) {
@@ -142,7 +150,7 @@ class Chooser {
     const bool scatters = stage_->ordered && reductions_ == 0;
     const int count = scatters ? static_cast<int>(stage_->parallel.size()) : stage_->axis_count();
     for (int number = 0; number < count; ++number) {
-      if (stage_->axis(number).tile == 1) continue;
+      if (stage_->axis(number).goes_singly()) continue;
       const double candidate = total_cost(number);
       if (candidate <= least) std::tie(least, vector_) = std::pair(candidate, number);
     }
@@ -175,7 +183,7 @@ class Chooser {
 
   int most_unroll(int number, int limit) const {
     const Axis& axis = stage_->axis(number);
-    if (axis.tile == 1) return 1;
+    if (axis.goes_singly()) return 1;
     if (!axis.extent.is_static()) return estimate(axis.extent) <= 1 ? 1 : limit;
     return static_cast<int>(
         std::clamp<std::int64_t>(ceil_divide(axis.extent, axis.lanes).value(), 1, limit));
@@ -195,7 +203,8 @@ class Chooser {
     if (vector_ < 0) return;
     if (has(stage_->parallel_set(), vector_)) take(vector_);
     const int last = static_cast<int>(stage_->parallel.size()) - 1;
-    const int rows = vector_ == last ? last - 1 : last;
+    int rows = last;
+    while (rows >= 0 && (rows == vector_ || stage_->axis(rows).goes_singly())) --rows;
     if (wanted > 1 && rows >= 0 && stage_->axis(rows).extent.is_static()) take(rows);
   }
 
@@ -259,6 +268,10 @@ class Chooser {
       return !access.is_inner || has(access.axes, vector_);
     });
     if (all_vectors && has(stage_->parallel_set(), vector_) && rows * vectors > 8) return false;
+    // LLVM spills when every register is spoken for. And after a short sum, a small tile's epilogue
+    // overlaps with the next tile's products.
+    const bool is_shallow = estimate(points(stage_->reduced)) <= 200;
+    if (rows * vectors > (is_shallow ? 21 : 27)) return false;
     return reductions_ * rows * vectors + temporaries <= target_->vector_registers &&
            (stage_->contracts ||
             (rows * vectors <= 12 && rows * vectors * work_[1] <= longest_body));
@@ -318,8 +331,12 @@ class Chooser {
     };
     const bool few_vectors = vector_ < 0 || extent(vector_) < 4 * lanes_for(vector_);
     if (!std::ranges::any_of(accesses_, is_reused) && !few_vectors) return 1.25;
+    // Rows of taps can be skipped only if they lie in the padding for the whole tile.
+    const bool forfeits_skips = std::ranges::any_of(stage_->nonzero_where, [&](const Dim& guard) {
+      return has(dependence_.axes(guard), number);
+    });
     // Of two axes that serve equally, the one whose rows lie closer suits the cache better.
-    return (widens_tile ? 1.02 : 1) +
+    return (widens_tile ? 1.02 : 1) + (forfeits_skips ? 0.04 : 0) +
            0.001 * std::log2(1 + widest_stride(stage_->axis(number), false));
   }
 
@@ -334,10 +351,14 @@ class Chooser {
   }
 
   void order_loops() {
+    const bool shuffles = std::ranges::any_of(
+        accesses_, [&](const Access& access) { return is_shuffled(access, vector_); });
     const auto sort = [&](std::vector<Axis>& axes, bool inner) {
       std::map<std::string, double> strides;
       for (const Axis& axis : axes) {
         strides[axis.name()] = inner && axis.lanes > 1 ? -1 : widest_stride(axis, inner);
+        // The taps of a window can share a shuffle, but a group's channels cannot.
+        if (inner && shuffles && strides[axis.name()] == 1) strides[axis.name()] = HUGE_VAL;
       }
       std::ranges::stable_sort(axes, std::greater(),
                                [&](const Axis& axis) { return strides[axis.name()]; });

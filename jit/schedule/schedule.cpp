@@ -7,6 +7,8 @@
 #include <set>
 
 #include "loops/axes.hpp"
+#include "schedule/narrow_groups.hpp"
+#include "schedule/prefetch.hpp"
 #include "schedule/register_tile.hpp"
 #include "schedule/scratch.hpp"
 #include "schedule/tasks.hpp"
@@ -167,6 +169,15 @@ class Renamer {
   std::vector<Dim> parameters_;
 };
 
+/// A slide starts afresh at each point of the shared axes, so a task cannot hold several.
+void give_each_point_its_tasks(Kernel& kernel) {
+  for (Stage& stage : kernel.stages) {
+    for (Axis& axis : stage.parallel) {
+      axis.numbers_tasks = std::ranges::contains(kernel.shared, axis.variable, &Axis::variable);
+    }
+  }
+}
+
 std::vector<std::pair<int, int>> find_overwrites(const Kernel& kernel, const Arrays& arrays) {
   std::vector<std::pair<int, int>> pairs;
   const std::vector<ArrayId> written = arrays_written(kernel);
@@ -191,6 +202,9 @@ ScheduledKernel schedule(Kernel kernel, Arrays& arrays, Weights& weights, const 
   step.description.bytes = bytes_touched(kernel, arrays, is_private);
   join_axes(kernel.stages, kernel.shared);
 
+  fill_vectors_with_groups(kernel, target);
+  if (kernel.slides) give_each_point_its_tasks(kernel);
+
   // Contractions choose first, since their tiles matter most.
   SharedSteps steps;
   for (const Axis& axis : kernel.shared) steps[axis.name()] = 1;
@@ -199,8 +213,9 @@ ScheduledKernel schedule(Kernel kernel, Arrays& arrays, Weights& weights, const 
       if (stage.contracts == contractions) choose_register_tile(stage, arrays, target, steps);
     }
   }
-  runtime::KernelCall call{
-      .tasks = 1, .cycles = cycles(kernel), .has_prologue = kernel.stages.front().is_prologue};
+  runtime::KernelCall call{.tasks = 1,
+                           .cycles = cycles(kernel),
+                           .has_prologue = kernel.stages.front().is_prologue || kernel.slides};
   Function function{.grid = choose_tasks(kernel, steps, arrays)};
   for (const GridAxis& axis : function.grid) call.tasks = call.tasks * axis.tile_count();
   for (Stage& stage : kernel.stages) weights.pack(stage);
@@ -208,6 +223,13 @@ ScheduledKernel schedule(Kernel kernel, Arrays& arrays, Weights& weights, const 
   step.overwrites = find_overwrites(kernel, arrays);
   const Scratch scratch = move_to_scratch(kernel, function.grid, arrays, is_private);
   call.scratch_bytes = scratch.bytes;
+  const auto is_distant = [&](ArrayId array) {
+    constexpr double small_bytes = 32 << 10;
+    const ArrayId root = arrays.root(array);
+    return arrays[root].home != Home::constant && !scratch.offsets.contains(root) &&
+           estimate(arrays[root].bytes()) >= small_bytes;
+  };
+  for (Stage& stage : kernel.stages) prefetch_activations(stage, is_distant);
   function.stages = std::move(kernel.stages);
   number_memories(function, step, scratch, arrays);
   std::erase_if(step.overwrites, [&](const std::pair<int, int>& pair) {

@@ -17,6 +17,11 @@ class TileLayout {
         size_ = size_ * min(cut->axis.extent, cut->axis.tile);
         continue;
       }
+      if (const std::optional<Reach>& reach = digit.axis.reach) {
+        ring_ = {&digit, reach->pace + reach->overlap(), size_};
+        size_ = size_ * ring_->rows;
+        continue;
+      }
       const bool continues =
           !runs_.empty() && runs_.back().stride * runs_.back().extent == digit.stride;
       if (!continues) runs_.push_back({digit.stride, 1, size_});
@@ -30,6 +35,11 @@ class TileLayout {
   /// Rewrites an offset into the array, at a point of the current tile, as one into the tile.
   Dim offset(Dim rest) const {
     Dim result;
+    if (ring_) {
+      const Dim row = whole_->solve(*ring_->digit, rest);
+      rest = rest - row * ring_->digit->stride;
+      result = row % ring_->rows * ring_->new_stride;
+    }
     rest = rest - whole_->start;
     for (const auto& [cut, stride, new_stride] : cuts_) {
       const Axis& axis = cut->axis;
@@ -51,6 +61,12 @@ class TileLayout {
     Dim stride;
     Dim new_stride;
   };
+  /// The last few rows along a sliding axis.
+  struct Ring {
+    const DenseAccess::Digit* digit;
+    std::int64_t rows;
+    Dim new_stride;
+  };
   /// Neighbouring axes that are not cut.
   struct Run {
     Dim stride;
@@ -61,6 +77,7 @@ class TileLayout {
   const DenseAccess* whole_;
   std::vector<Cut> cuts_;
   std::vector<Run> runs_;
+  std::optional<Ring> ring_;
   Dim size_ = 1;
 };
 
@@ -72,22 +89,26 @@ std::optional<Dim> shrink(Kernel& kernel, ArrayId array, std::span<const GridAxi
   if (arrays[array].part_of) return std::nullopt;
   // Any access that covers the array shows how the shared axes lie in it.
   std::optional<DenseAccess> layout;
-  std::vector<Dim*> offsets;
+  std::vector<std::pair<Dim*, const Guards*>> offsets;
   for (Stage& stage : kernel.stages) {
-    const auto note = [&](Dim& offset) {
-      offsets.push_back(&offset);
-      if (!layout || layout->size != elements) layout = as_dense(stage, offset);
+    const auto note = [&](Dim& offset, const Guards& guards) {
+      // A ring's length is its writer's, which comes first.
+      const bool may_show = !kernel.slides || offsets.empty();
+      offsets.emplace_back(&offset, &guards);
+      if (may_show && (!layout || layout->size != elements)) layout = as_dense(stage, offset);
     };
     for (Expression& load : stage.expressions) {
-      if (load.array == array) note(load.dim);
+      if (load.array == array) note(load.dim, load.guards);
     }
     for (Store& store : stage.stores) {
-      if (store.array == array) note(store.offset);
+      if (store.array == array) note(store.offset, store.guards);
     }
   }
   if (!layout || layout->size != elements) return std::nullopt;
   const TileLayout tile(*layout, grid);
-  for (Dim* offset : offsets) *offset = tile.offset(*offset);
+  for (const auto& [offset, guards] : offsets) {
+    *offset = where_guards_hold(*guards, *offset, std::bind_front(&TileLayout::offset, &tile));
+  }
   return tile.size();
 }
 
@@ -96,8 +117,9 @@ std::optional<Dim> shrink(Kernel& kernel, ArrayId array, std::span<const GridAxi
 bool can_replace(std::span<const Stage> stages, const Stage& stage, const Store& store,
                  ArrayId operand, const Arrays& arrays) {
   const Array& result = arrays[store.array];
-  const bool in_step = !stage.ordered && !stage.has_many_stores() && !stage.needs_alarm &&
-                       !result.part_of &&
+  const Axis* rows = stage.sliding_axis();
+  const bool in_step = (!rows || rows->reach->overlap() == 0) && !stage.ordered &&
+                       !stage.has_many_stores() && !stage.needs_alarm && !result.part_of &&
                        size_of(arrays[operand].type.element) == size_of(result.type.element);
   const auto is_operand = [&](ArrayId array) {
     return array >= 0 && arrays.root(array) == operand;
@@ -145,7 +167,7 @@ Scratch move_to_scratch(Kernel& kernel, std::span<const GridAxis> grid, const Ar
       }
       slot->tenant = root;
       scratch.offsets[root] = slot->offset;
-      if (stage.is_prologue) slots.erase(slot);  // Every task needs it.
+      if (stage.is_prologue || kernel.slides) slots.erase(slot);  // Later tasks need it.
     }
   }
   return scratch;

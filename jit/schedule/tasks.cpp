@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
 
 namespace tenon::jit {
 namespace {
@@ -55,6 +54,7 @@ void hold_panels(Stage& stage, const Contraction& contraction) {
 std::vector<GridAxis> choose_tasks(Kernel& kernel, const SharedSteps& steps, const Arrays& arrays) {
   std::vector<Axis> order = std::ranges::find(kernel.stages, false, &Stage::is_prologue)->parallel;
   bool contracts = false;
+  double least_tiles = 0;
   for (Stage& stage : kernel.stages) {
     const std::optional<Contraction> contraction = as_contraction(stage, arrays);
     if (!contraction) continue;
@@ -64,25 +64,27 @@ std::vector<GridAxis> choose_tasks(Kernel& kernel, const SharedSteps& steps, con
     const bool panels_outermost =
         contraction->vector_bytes > std::min(resident_bytes, contraction->broadcast_bytes);
     if (panels_outermost) order = stage.parallel;
+    // A task that takes all of a large operand from a far cache should use it more than once.
+    const bool takes_all = !steps.contains(stage.axis(stage.vector_axis()).name());
+    if (takes_all && contraction->vector_bytes > 2 * resident_bytes) least_tiles = 2;
   }
   std::erase_if(order, [&](const Axis& axis) { return !steps.contains(axis.name()); });
 
   // Tiles grow from the innermost axis outwards, until a task is worth its overhead.
   const double total = std::max(1.0, estimate(cycles(kernel)));
   double work = total;
-  std::set<std::string> fixed;
   for (Axis& axis : order) {
-    if (axis.tile == 1) fixed.insert(axis.name());
     axis.tile = steps.at(axis.name());
     work *= std::min(1.0, static_cast<double>(axis.tile) / std::max(1.0, estimate(axis.extent)));
   }
   // A contraction wants several register tiles to a task, for its panels to be reused.
   constexpr double fewest_tasks = 32;
-  const double wanted = contracts
-                            ? std::clamp(total / fewest_tasks, task_cycles, 4 * work + task_cycles)
-                            : std::min(task_cycles, total / 4);
+  const double wanted =
+      contracts ? std::max(least_tiles * work,
+                           std::clamp(total / fewest_tasks, task_cycles, 4 * work + task_cycles))
+                : std::min(task_cycles, total / 4);
   for (Axis& axis : order | std::views::reverse) {
-    if (fixed.contains(axis.name())) continue;
+    if (axis.numbers_tasks) continue;
     const double extent = std::max(1.0, estimate(axis.extent));
     const auto before = static_cast<double>(axis.tile);
     constexpr double largest_factor = 1 << 16;
@@ -91,9 +93,6 @@ std::vector<GridAxis> choose_tasks(Kernel& kernel, const SharedSteps& steps, con
     if (provably_at_most(axis.extent, axis.tile)) axis.tile = 0;
   }
 
-  for (Stage& stage : kernel.stages) {
-    for (Axis& axis : stage.parallel) axis.tile = 0;
-  }
   std::vector<GridAxis> grid;
   for (const Axis& axis : order) {
     if (axis.tile > 0) grid.push_back({axis, new_variable(ceil_divide(axis.extent, axis.tile))});
@@ -101,6 +100,11 @@ std::vector<GridAxis> choose_tasks(Kernel& kernel, const SharedSteps& steps, con
       if (!stage.is_prologue)
         std::ranges::find(stage.parallel, axis.variable, &Axis::variable)->tile = axis.tile;
     }
+  }
+  if (kernel.slides) {
+    Axis steps_taken = Axis::over(*kernel.slides);
+    steps_taken.tile = 1;
+    grid.push_back({steps_taken, new_variable(*kernel.slides)});
   }
   return grid;
 }

@@ -82,21 +82,29 @@ void copy_walk(const Walk& walk, std::size_t loop, const T* source, std::int64_t
 /// memory. `step` counts the runs of lanes within a panel, of which there are `steps`.
 void prefetch_next_panel(Stage& stage, const Expression& load, const Dim& panel_start,
                          const Dim& step, std::int64_t steps, std::int64_t width) {
+  const auto moves_panel_in_task = [&](const Axis& axis) {
+    return load.dim.depends_on(axis.variable) &&
+           !provably_at_most(axis.tile > 0 ? Dim(axis.tile) : axis.extent, axis.step());
+  };
+  const bool leaves_panel_in_task = std::ranges::any_of(stage.parallel, moves_panel_in_task);
   Dim pass;
   Dim passes = 1;
+
   for (const Axis& axis : stage.parallel) {
-    if (load.dim.depends_on(axis.variable)) continue;
-    pass = pass * ceil_divide(axis.extent, axis.unroll) + axis.variable / axis.unroll;
-    passes = passes * ceil_divide(axis.extent, axis.unroll);
+    if (load.dim.depends_on(axis.variable) || axis.reach) continue;
+    const bool is_cut = leaves_panel_in_task && axis.tile > 0;
+    const Dim count = ceil_divide(is_cut ? Dim(axis.tile) : axis.extent, axis.unroll);
+    pass = pass * count + (is_cut ? axis.variable % axis.tile : axis.variable) / axis.unroll;
+    passes = passes * count;
   }
   if (passes == 1) return;  // One pass is a plain stream, which the hardware follows by itself.
   const std::int64_t line = cache_line / size_of(load.type);
-  const std::int64_t advance = passes.is_static() ? ceil_divide(width, passes).value() : line;
-  if (!passes.is_static()) pass = min(pass, ceil_divide(width, line) - 1);
-  for (std::int64_t ahead = 0; ahead < advance; ahead += line) {
-    stage.prefetches.push_back(
-        {load.array, load.type,
-         panel_start + steps * width + (pass * steps + step) * advance + ahead});
+  const Dim advance = ceil_divide(width, passes);
+  const Dim first = panel_start + steps * width + (pass * steps + step) * advance;
+  const std::int64_t hints = ceil_divide(advance.is_static() ? advance : width / 2, line).value();
+  for (std::int64_t hint = 0; hint < hints; ++hint) {
+    const Dim ahead = advance.is_static() ? hint * line : advance * hint / hints;
+    stage.prefetches.push_back({load.array, load.type, first + ahead});
   }
 }
 
