@@ -3,6 +3,7 @@
 toolchain=$PWD/.toolchain/env
 bench_python=$PWD/.toolchain/python/bin/python
 onnxruntime_headers=$PWD/.toolchain/onnxruntime
+node_tests=$PWD/.toolchain/node-tests
 
 # make_once FOLDER COMMAND INPUT...
 # Runs `COMMAND FOLDER` afresh, unless it has already succeeded here with the same INPUT files. The
@@ -66,12 +67,23 @@ install_bench_python() {
   "$1/bin/python" -m pip install --requirement bench/requirements.txt
 }
 
+install_node_tests() {
+  rm -rf "$1.package"
+  "$toolchain/bin/python" -m pip install --quiet --no-deps --no-compile --root-user-action=ignore \
+    --target "$1.package" --requirement tests/conformance/requirements.txt
+  mv "$1.package/onnx/backend/test/data/node" "$1"
+  rm -rf "$1.package"
+}
+
 # Installs the toolchain if need be, and points CMake at it.
 use_toolchain() {
   make_once "$toolchain" install_toolchain environment.yml
   export PATH=$toolchain/bin:$PATH CMAKE_PREFIX_PATH=$toolchain
   export CC=x86_64-conda-linux-gnu-gcc CXX=x86_64-conda-linux-gnu-g++
 }
+
+# Fills $node_tests with ONNX's own test cases. Needs use_toolchain first.
+use_node_tests() { make_once "$node_tests" install_node_tests tests/conformance/requirements.txt; }
 
 # Makes $bench_python usable. Needs use_toolchain first.
 use_bench_python() {

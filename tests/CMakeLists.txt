@@ -25,6 +25,14 @@ tenon_tests(engine/runtime tenon_jit tenon_test_support TBB::tbb)
 target_include_directories(test_engine_runtime PRIVATE ${PROJECT_SOURCE_DIR}/engine/runtime)
 tenon_tests(jit tenon_jit tenon_test_support)
 
+find_package(ONNX REQUIRED)
+set(TENON_NODE_TESTS ${PROJECT_SOURCE_DIR}/.toolchain/node-tests CACHE PATH
+  "The folder onnx/backend/test/data/node of the onnx Python package")
+tenon_tests(conformance tenon_jit tenon_onnx tenon_test_support ONNX::onnx protobuf::libprotobuf)
+target_compile_definitions(test_conformance PRIVATE
+  TENON_NODE_TESTS="${TENON_NODE_TESTS}"
+  TENON_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
 find_package(nlohmann_json REQUIRED)
 tenon_tests(tools tenon_reports tenon_test_support nlohmann_json::nlohmann_json)
 add_dependencies(test_tools tenon_command)
