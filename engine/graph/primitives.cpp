@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <limits>
 #include <utility>
 
@@ -34,7 +35,7 @@ Tensor identity(Reduction reduction, ElementType type) {
     if (reduction == Reduction::product) return Tensor::scalar(T{1});
     const bool lowest = reduction == Reduction::maximum;
     if constexpr (Limits::has_infinity) {
-      return Tensor::scalar(lowest ? -Limits::infinity() : Limits::infinity());
+      return Tensor::scalar<T>(lowest ? -HUGE_VALF : HUGE_VALF);
     } else {
       return Tensor::scalar(lowest ? Limits::min() : Limits::max());
     }

@@ -187,7 +187,7 @@ class ShapeRules {
     unify(left.back(), right[right.size() - 2], "the inner sizes must agree");
     Shape result = broadcast(left.first(left.size() - 2), right.first(right.size() - 2));
     result.append_range(std::array{left[left.size() - 2], right.back()});
-    gives(common_element(operands_), result);
+    gives(product_element(), result);
   }
 
   void operator()(const Conv& conv) {
@@ -204,7 +204,7 @@ class ShapeRules {
       result.push_back(
           positions(extent, shape(1)[axis + 2], conv.strides[axis], conv.dilations[axis]));
     }
-    gives(common_element(operands_), result);
+    gives(product_element(), result);
   }
 
   void operator()(const If& choice) {
@@ -276,7 +276,11 @@ class ShapeRules {
     expect(((std::ssize(lists) == count) && ...), "its attributes need one entry for each axis");
   }
   void reduces(Reduction reduction) const {
+    expect(!is_half(element(0)), "f16 and bf16 have no arithmetic; cast the operands to f32");
     expect(accepts(combiner(reduction), element(0)), "booleans cannot be added or multiplied");
+  }
+  ElementType product_element() const {
+    return element(0) == u8 && element(1) == i8 ? i32 : common_element(operands_);
   }
 
   static ElementType common_element(std::span<const Value> values) {

@@ -13,6 +13,10 @@ Tensor widened(const Tensor& x) {
   return convert(x, is_float(x.type()) ? f64 : u64);
 }
 
+Tensor narrowed(const Tensor& sums, const Tensor& left, const Tensor& right) {
+  return convert(sums, left.type() == right.type() ? left.type() : i32);
+}
+
 /// Row-major `[rows, depth]` times `[depth, columns]`, added to rows that are `pitch` apart.
 struct Product {
   std::int64_t rows;
@@ -76,7 +80,7 @@ Tensor matmul(const Tensor& left, const Tensor& right, const Extents& extents) {
   const Tensor wide_left = widened(left);
   const Tensor wide_right = widened(right);
   Tensor sums = Tensor::zeros(wide_left.type(), extents);
-  if (sums.size() == 0) return convert(sums, left.type());
+  if (sums.size() == 0) return narrowed(sums, left, right);
   const std::size_t rank = extents.size();
   const Product sizes{extents[rank - 2], left.extents().back(), extents.back(), extents.back()};
   const std::array layouts{row_major(extents), stretched(left.extents(), rank),
@@ -87,7 +91,7 @@ Tensor matmul(const Tensor& left, const Tensor& right, const Extents& extents) {
       accumulate(sizes, sums, offset(0), wide_left, offset(1), wide_right, offset(2));
     }
   });
-  return convert(sums, left.type());
+  return narrowed(sums, left, right);
 }
 
 Tensor conv(const Tensor& x, const Tensor& weights, const primitive::Conv& how,
@@ -96,7 +100,7 @@ Tensor conv(const Tensor& x, const Tensor& weights, const primitive::Conv& how,
                                    evaluate(how.pads_after, bindings));
   const Tensor filters = widened(weights);
   Tensor sums = Tensor::zeros(image.type(), extents);
-  if (sums.size() == 0) return convert(sums, x.type());
+  if (sums.size() == 0) return narrowed(sums, x, weights);
 
   // The patches of one group are `[channels, window..., positions...]`: a matrix to multiply by.
   const Extents strides = row_major(image.extents()).strides;
@@ -126,7 +130,7 @@ Tensor conv(const Tensor& x, const Tensor& weights, const primitive::Conv& how,
                  part % how.groups * features * depth, read(image, patches, layout), 0);
     }
   }
-  return convert(sums, x.type());
+  return narrowed(sums, x, weights);
 }
 
 }  // namespace tenon::interpreter

@@ -142,13 +142,16 @@ ScalarLoop typed_loop(ScalarOperation operation) {
     return boolean_loop(operation);
   } else if constexpr (std::integral<T>) {
     return integer_loop<T>(operation);
-  } else {
+  } else if constexpr (std::floating_point<T>) {
     return float_loop<T>(operation);
+  } else {
+    return nullptr;
   }
 }
 
 template <class To, class From>
 To convert(From x) {
+  if constexpr (is_half(element_type_of<From>)) return convert<To, float>(x);
   if constexpr (std::floating_point<From> && is_integer(element_type_of<To>)) {
     using Limits = std::numeric_limits<To>;
     if (std::isnan(x)) return 0;

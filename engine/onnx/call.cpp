@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "halves.hpp"
 #include "scope.hpp"
 
 namespace tenon::importer {
@@ -63,7 +64,7 @@ Value Call::input(int index) {
 Value Call::optional_input(int index) {
   if (index >= std::ssize(node_.inputs) || node_.inputs[index].empty()) return {};
   inputs_read_.insert(index);
-  return scope_.find(node_.inputs[index]);
+  return widened(node_, scope_.find(node_.inputs[index]));
 }
 
 std::vector<Value> Call::inputs(int first) {

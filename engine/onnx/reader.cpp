@@ -107,7 +107,8 @@ class Converter {
       const std::shared_ptr<std::string> bytes(proto.release_raw_data());
       return {bytes, reinterpret_cast<std::byte*>(bytes->data())};
     }
-    return dispatch(header.type(), [&]<class T>(T) {
+    // Halves are listed by their bits.
+ return dispatch(is_half(header.type()) ? u16 : header.type(), [&]<class T>(T) {
       check(typed_field<T>(proto).size(), header.size(), "elements");
       std::shared_ptr<std::byte> data = allocate_pages(header.byte_size());
       std::ranges::copy(typed_field<T>(proto), reinterpret_cast<T*>(data.get()));
@@ -253,14 +254,16 @@ ElementType element_type(std::int64_t code) {
     case TensorProto::UINT16: return u16;
     case TensorProto::UINT32: return u32;
     case TensorProto::UINT64: return u64;
-    case TensorProto::FLOAT: return f32;
+    case TensorProto::FLOAT16: return f16;
+ case TensorProto::BFLOAT16: return bf16;
+ case TensorProto::FLOAT: return f32;
     case TensorProto::DOUBLE: return f64;
     default: break;
   }
   const bool named =
       std::in_range<int>(code) && TensorProto::DataType_IsValid(static_cast<int>(code));
   throw GraphError(fmt::format(
-      "the element type {} is not supported; export the model with float32, float64, bool or "
+      "the element type {} is not supported; export the model with floats of 16 to 64 bits, bool or "
       "integers of 8 to 64 bits",
       named ? TensorProto::DataType_Name(static_cast<int>(code)) : std::to_string(code)));
 }

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "call.hpp"
+#include "halves.hpp"
 
 namespace tenon::importer {
 namespace {
@@ -93,8 +94,9 @@ void Scope::import(const ModelNode& node) {
   const Graph::Scope origin(graph_, std::vector{node.name});
   try {
     Call call(node, *this);
-    const Results results = operator_table().at(node.operation)(call);
+    Results results = operator_table().at(node.operation)(call);
     call.check_all_read();
+ narrow(node, *this, results);
     for (std::size_t k = 0; k < node.outputs.size(); ++k) {
       if (node.outputs[k].empty()) continue;
       expect(k < results.size(), "its output '{}' is not supported", node.outputs[k]);

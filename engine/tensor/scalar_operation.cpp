@@ -76,7 +76,8 @@ int arity(ScalarOperation operation) {
 }
 
 bool accepts(ScalarOperation operation, ElementType type) {
-  const Domain whole = is_integer(type) ? integers : booleans;
+  if (is_half(type)) return operation == ScalarOperation::cast || operation == ScalarOperation::select;
+ const Domain whole = is_integer(type) ? integers : booleans;
   return (traits(operation).domain & (is_float(type) ? floats : whole)) != 0;
 }
 

@@ -25,7 +25,7 @@ struct Access {
 int full_lanes(const Stage& stage, const Target& target) {
   std::array<std::int64_t, 2> widest{1, 0};
   for (const Expression& expression : stage.expressions) {
-    std::int64_t& size = widest.at(is_float(expression.type));
+    std::int64_t& size = widest.at(is_float(expression.type) && !is_half(expression.type));
     size = std::max(size, size_of(expression.type));
   }
   return static_cast<int>(target.vector_bytes / (widest[1] > 0 ? widest[1] : widest[0]));

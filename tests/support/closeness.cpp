@@ -9,7 +9,7 @@ namespace {
 
 template <class T>
 bool is_close(T actual, T expected, Tolerance tolerance) {
-  if constexpr (std::floating_point<T>) {
+  if constexpr (!std::integral<T>) {
     if (std::isnan(expected)) return std::isnan(actual);
     if (std::isfinite(expected)) {
       return std::abs(double{actual} - expected) <=

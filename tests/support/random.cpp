@@ -1,5 +1,6 @@
 #include <support/random.hpp>
 
+#include <cmath>
 #include <limits>
 
 namespace tenon::test {
@@ -8,15 +9,8 @@ namespace {
 template <class T>
 std::vector<T> awkward_values() {
   using Limits = std::numeric_limits<T>;
-  if constexpr (std::floating_point<T>) {
-    return {0,
-            -T{0},
-            Limits::max(),
-            Limits::lowest(),
-            Limits::denorm_min(),
-            Limits::infinity(),
-            -Limits::infinity(),
-            Limits::quiet_NaN()};
+  if constexpr (!std::integral<T>) {
+    return {0, -0.0F, Limits::max(), Limits::lowest(), Limits::denorm_min(), HUGE_VALF, -HUGE_VALF, NAN};
   } else {
     return {T{0}, static_cast<T>(-1), Limits::max(), Limits::lowest()};
   }

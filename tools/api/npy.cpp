@@ -109,11 +109,11 @@ StoredType parse_type(std::string_view header) {
   if (text.starts_with('[')) throw InputError("holds a structured array; save one of its fields");
   if (!text.starts_with('\'')) refuse_entry("descr");
   const std::string_view name = text.substr(1, text.find('\'', 1) - 1);
-  for (const ElementType type : {boolean, i8, i16, i32, i64, u8, u16, u32, u64, f32, f64}) {
+  for (const ElementType type : {boolean, i8, i16, i32, i64, u8, u16, u32, u64, f16, f32, f64}) {
     if (skip(name, "<>|=") == type_code(type)) return {type, name.starts_with('>')};
   }
   throw InputError(fmt::format(
-      "holds the unsupported type '{}'; convert it to bool, integers, float32 or float64", name));
+      "holds the unsupported type '{}'; convert it to bool, integers or floats of 16 to 64 bits", name));
 }
 
 bool parse_is_fortran(std::string_view header) {
@@ -170,6 +170,10 @@ Tensor load_npy(const std::filesystem::path& path) try {
 }
 
 void save_npy(const std::filesystem::path& path, const Tensor& tensor) {
+  if (tensor.type() == bf16) {  // NumPy has no such type.
+    const auto widened = tensor.elements<BFloat16>() | std::views::transform(&BFloat16::operator float);
+    return save_npy(path, Tensor::of(tensor.extents(), widened));
+  }
   std::string header =
       fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
                   size_of(tensor.type()) == 1 ? '|' : '<', type_code(tensor.type()),

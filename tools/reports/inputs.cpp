@@ -54,8 +54,8 @@ Tensor random_tensor(ElementType type, Extents extents, std::uint64_t seed, std:
   std::mt19937_64 engine(seeds);
   Tensor tensor(type, std::move(extents));
   dispatch(type, [&]<class T>(T) {
-    if constexpr (std::floating_point<T>) {
-      std::normal_distribution<T> normal;
+    if constexpr (!std::integral<T>) {
+      std::normal_distribution<std::conditional_t<std::same_as<T, double>, double, float>> normal;
       for (T& element : tensor.elements<T>()) element = normal(engine);
     } else {
       for (T& element : tensor.elements<T>()) element = static_cast<T>(engine() % 2);

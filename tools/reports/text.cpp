@@ -40,7 +40,7 @@ std::string first_values(const Tensor& tensor) {
   return dispatch(tensor.type(), [&]<class T>(T) {
     const auto first = tensor.elements<T>() | std::views::take(shown);
     const std::string_view rest = tensor.size() > shown ? ", ..." : "";
-    if constexpr (std::floating_point<T>) {
+    if constexpr (!std::integral<T>) {
       return fmt::format("{:.5g}{}", fmt::join(first, ", "), rest);
     } else {
       return fmt::format("{}{}", fmt::join(first, ", "), rest);

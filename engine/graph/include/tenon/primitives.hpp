@@ -167,6 +167,7 @@ struct Scan {
 };
 
 /// `[..., m, k]` times `[..., k, n]`, each of rank 2 or more. The leading axes broadcast.
+/// Here and in a Conv, u8 times i8 gives i32.
 struct MatMul {
   static constexpr std::string_view label = "matmul";
   bool operator==(const MatMul&) const = default;
