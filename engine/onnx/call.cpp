@@ -195,8 +195,8 @@ const OperatorTable& operator_table() {
     OperatorTable all;
     for (const auto family :
          {activation_operators, arithmetic_operators, contraction_operators, control_flow_operators,
-          indexing_operators, movement_operators, normalization_operators, reduction_operators,
-          resize_operators, source_operators}) {
+          indexing_operators, movement_operators, normalization_operators, quantization_operators,
+          reduction_operators, resize_operators, source_operators}) {
       all.merge(family());
     }
     return all;

@@ -111,6 +111,7 @@ OperatorTable control_flow_operators();
 OperatorTable indexing_operators();
 OperatorTable movement_operators();
 OperatorTable normalization_operators();
+OperatorTable quantization_operators();
 OperatorTable reduction_operators();
 OperatorTable resize_operators();
 OperatorTable source_operators();

@@ -108,7 +108,7 @@ class Converter {
       return {bytes, reinterpret_cast<std::byte*>(bytes->data())};
     }
     // Halves are listed by their bits.
- return dispatch(is_half(header.type()) ? u16 : header.type(), [&]<class T>(T) {
+    return dispatch(is_half(header.type()) ? u16 : header.type(), [&]<class T>(T) {
       check(typed_field<T>(proto).size(), header.size(), "elements");
       std::shared_ptr<std::byte> data = allocate_pages(header.byte_size());
       std::ranges::copy(typed_field<T>(proto), reinterpret_cast<T*>(data.get()));
@@ -255,15 +255,16 @@ ElementType element_type(std::int64_t code) {
     case TensorProto::UINT32: return u32;
     case TensorProto::UINT64: return u64;
     case TensorProto::FLOAT16: return f16;
- case TensorProto::BFLOAT16: return bf16;
- case TensorProto::FLOAT: return f32;
+    case TensorProto::BFLOAT16: return bf16;
+    case TensorProto::FLOAT: return f32;
     case TensorProto::DOUBLE: return f64;
     default: break;
   }
   const bool named =
       std::in_range<int>(code) && TensorProto::DataType_IsValid(static_cast<int>(code));
   throw GraphError(fmt::format(
-      "the element type {} is not supported; export the model with floats of 16 to 64 bits, bool or "
+      "the element type {} is not supported; export the model with floats of 16 to 64 bits, bool "
+      "or "
       "integers of 8 to 64 bits",
       named ? TensorProto::DataType_Name(static_cast<int>(code)) : std::to_string(code)));
 }

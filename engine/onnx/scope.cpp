@@ -96,7 +96,7 @@ void Scope::import(const ModelNode& node) {
     Call call(node, *this);
     Results results = operator_table().at(node.operation)(call);
     call.check_all_read();
- narrow(node, *this, results);
+    narrow(node, *this, results);
     for (std::size_t k = 0; k < node.outputs.size(); ++k) {
       if (node.outputs[k].empty()) continue;
       expect(k < results.size(), "its output '{}' is not supported", node.outputs[k]);

@@ -4,6 +4,7 @@
 #include <tenon/operators/reductions.hpp>
 
 #include "building.hpp"
+#include "dequantized.hpp"
 
 namespace tenon {
 namespace {
@@ -89,16 +90,19 @@ Value matmul(Value left, Value right) {
   if (left.rank() == 1)
     return squeeze(matmul(unsqueeze(left, {0}), right), {right.rank() == 1 ? -1 : -2});
   if (right.rank() == 1) return squeeze(matmul(left, unsqueeze(right, {1})), {-1});
-  return emit(primitive::MatMul{}, {left, right});
+  const Value exact = matmul_on_integers(left, right);
+  return exact ? exact : emit(primitive::MatMul{}, {left, right});
 }
 
 Value conv(Value x, Value weights, Value bias, const ConvOptions& options) {
+  const Value exact = conv_on_integers(x, weights, options);
   const Value result =
-      emit(primitive::Conv{for_spatial_axes(x, options.strides, 1),
-                           for_spatial_axes(x, options.dilations, 1),
-                           for_spatial_axes(x, options.pads_before, 0),
-                           for_spatial_axes(x, options.pads_after, 0), options.groups},
-           {x, weights});
+      exact ? exact
+            : emit(primitive::Conv{for_spatial_axes(x, options.strides, 1),
+                                   for_spatial_axes(x, options.dilations, 1),
+                                   for_spatial_axes(x, options.pads_before, 0),
+                                   for_spatial_axes(x, options.pads_after, 0), options.groups},
+                   {x, weights});
   return bias ? result + along_channels(bias, result) : result;
 }
 

@@ -14,7 +14,8 @@ std::uint16_t round_to_half(double number, int fraction_bits) {
   const int lowest_exponent = 2 - (1 << (14 - fraction_bits));
   const int exponent = std::max(std::ilogb(number), lowest_exponent);
   const double significand = std::nearbyint(std::ldexp(std::abs(number), fraction_bits - exponent));
-  const int magnitude = ((exponent - lowest_exponent) << fraction_bits) + static_cast<int>(significand);
+  const int magnitude =
+      ((exponent - lowest_exponent) << fraction_bits) + static_cast<int>(significand);
   return sign | std::min(magnitude, infinity);
 }
 

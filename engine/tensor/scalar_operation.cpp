@@ -76,8 +76,9 @@ int arity(ScalarOperation operation) {
 }
 
 bool accepts(ScalarOperation operation, ElementType type) {
-  if (is_half(type)) return operation == ScalarOperation::cast || operation == ScalarOperation::select;
- const Domain whole = is_integer(type) ? integers : booleans;
+  if (is_half(type))
+    return operation == ScalarOperation::cast || operation == ScalarOperation::select;
+  const Domain whole = is_integer(type) ? integers : booleans;
   return (traits(operation).domain & (is_float(type) ? floats : whole)) != 0;
 }
 

@@ -292,7 +292,9 @@ class StageEmitter {
     };
     if (stage_->ordered && folds_lanes()) return scan_lanes(reduction, input(0), variable);
     llvm::Value* after = nullptr;
-    if (reduction.operands.size() == 2 && is_float(reduction.type)) {
+    if (reduction.multiplies_bytes) {
+      after = emit_byte_products(*builder_, emission_->target, input(0), input(1), before);
+    } else if (reduction.operands.size() == 2 && is_float(reduction.type)) {
       after = emit_multiply_add(*builder_, emission_->target, input(0), input(1), before);
     } else {
       llvm::Value* term =

@@ -10,11 +10,14 @@ using namespace primitive;
 
 namespace {
 
-/// The index into a matmul's operand at a point of the result.
-Index operand_index(const Index& result, const Dim& row, const Dim& column) {
-  Index index(result.begin(), result.end() - 2);
-  index.append_range(std::array{row, column});
-  return index;
+int sum_of_products(StageBuilder& builder, const Node& node, int a, int b) {
+  std::vector factors{a, b};
+  const ElementType type = node.result().element_type();
+  for (int& factor : factors) {
+    if (builder.stage().expressions[factor].type != type)
+      factor = builder.apply(ScalarOperation::cast, {factor}, type);
+  }
+  return builder.reduce(Reduction::sum, factors);
 }
 
 Shape with_rank(Shape shape, int rank) {
@@ -23,6 +26,26 @@ Shape with_rank(Shape shape, int rank) {
 }
 
 }  // namespace
+
+Index matmul_source(Value operand, const Index& result, const Dim& row, const Dim& column) {
+  Index index(result.end() - operand.rank(), result.end() - 2);
+  for (int axis = 0; axis < std::ssize(index); ++axis) {
+    if (operand.shape()[axis] == 1) index[axis] = 0;
+  }
+  index.append_range(std::array{row, column});
+  return index;
+}
+
+Index conv_source(const Node& node, const Index& result, const Index& tap) {
+  const Conv& conv = *node.as<Conv>();
+  const Shape& weights = node.operands[1].shape();
+  const Dim group = conv.groups == 1 ? Dim(0) : result[1] / (weights[0] / conv.groups);
+  Index source{result[0], group * weights[1] + tap[1]};
+  for (std::size_t axis = 2; axis < result.size(); ++axis) {
+    source.push_back(result[axis] * conv.strides[axis - 2] + tap[axis] * conv.dilations[axis - 2]);
+  }
+  return source;
+}
 
 void Lowering::lower_matmul(const Node& node) {
   const Value left = node.operands[0];
@@ -34,9 +57,9 @@ void Lowering::lower_matmul(const Node& node) {
     builder.credit(node);
     builder.stage().contracts = true;
     const Dim k = builder.reduced({right.shape()[right.rank() - 2]})[0];
-    const int a = builder.read_stretched(left, operand_index(index, index[index.size() - 2], k));
-    const int b = builder.read_stretched(right, operand_index(index, k, index.back()));
-    return builder.reduce(Reduction::sum, {a, b});
+    const int a = builder.read(left, matmul_source(left, index, index[index.size() - 2], k));
+    const int b = builder.read(right, matmul_source(right, index, k, index.back()));
+    return sum_of_products(builder, node, a, b);
   });
 }
 
@@ -79,11 +102,7 @@ void Lowering::lower_conv(const Node& node, const Method& method) {
     builder.stage().contracts = true;
     Index tap = builder.reduced({weights.shape().begin() + 1, weights.shape().end()});
     tap.insert(tap.begin(), index[1]);
-    const Dim group = conv.groups == 1 ? Dim(0) : index[1] / group_features;
-    Index source{index[0], group * weights.shape()[1] + tap[1]};
-    for (int axis = 2; axis < rank; ++axis) {
-      source.push_back(index[axis] * conv.strides[axis - 2] + tap[axis] * conv.dilations[axis - 2]);
-    }
+    const Index source = conv_source(node, index, tap);
     int element = 0;
     if (padded >= 0) {
       element = builder.load(padded, source);
@@ -99,7 +118,7 @@ void Lowering::lower_conv(const Node& node, const Method& method) {
     } else {
       element = builder.read_padded(image, source, before, builder.literal(zero));
     }
-    return builder.reduce(Reduction::sum, {element, builder.read(weights, tap)});
+    return sum_of_products(builder, node, element, builder.read(weights, tap));
   });
 }
 

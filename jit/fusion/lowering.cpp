@@ -100,6 +100,8 @@ void Lowering::lower(const Node& node, const MethodChoice& choose) {
       const Value end = placement_.plan.epilogue_ends[value.id()];
       if (end && waiting_.try_emplace(end.id(), &node, *form).second) return;
       lower_by_winograd(node, *form, value);
+    } else if (can_multiply_words(node)) {
+      lower_byte_product(node);
     } else {
       node.is<MatMul>() ? lower_matmul(node) : lower_conv(node, method);
     }

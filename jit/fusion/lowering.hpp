@@ -17,6 +17,11 @@ struct Method {
 };
 using MethodChoice = std::function<Method(const Node&)>;
 
+/// The index into a MatMul's operand at a point of the result.
+Index matmul_source(Value operand, const Index& result, const Dim& row, const Dim& column);
+/// The index into a Conv's padded image, for a point of the result and one of the weights.
+Index conv_source(const Node& node, const Index& result, const Index& tap);
+
 /// Turns a graph into one stage, or call, for each stored value. The first arrays are the inputs,
 /// and then come the outputs.
 class Lowering {
@@ -42,6 +47,14 @@ class Lowering {
   void lower_to_library(const Node& node);
   void lower_by_winograd(const Node& node, WinogradForm form, Value result);
 
+  // In byte_products.cpp.
+  static bool can_multiply_words(const Node& node);
+  void lower_byte_product(const Node& node);
+  /// An array of i32, each of four neighbours along `axis`.
+  ArrayId as_words(Value bytes, int axis);
+  /// An array of bytes whose innermost axis is filled up to whole words.
+  ArrayId in_whole_words(Value bytes, const AxisOrder& order);
+
   /// The array that `value` is to be stored in.
   ArrayId destination(Value value);
   /// Adds a stage that gives each element of `array` the expression that `element` makes.
@@ -60,6 +73,7 @@ class Lowering {
   std::map<std::pair<int, int>, ArrayId> parts_;  ///< By a Concat's position and operand.
   /// By value: the convolution that waits to compute it as its epilogue, and its form.
   std::map<int, std::pair<const Node*, WinogradForm>> waiting_;
+  std::map<std::pair<int, int>, ArrayId> constant_words_;  ///< By value and axis.
   std::vector<Work> work_;
 };
 

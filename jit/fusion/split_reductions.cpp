@@ -127,6 +127,7 @@ Stage split(Stage& stage, Arrays& arrays) {
       const Dim results = points(whole.parallel);
       const ArrayId partial = arrays.add({expression.type, {blocks, results}});
       first.stores.push_back({partial, block.variable * results + place, number});
+      expression.multiplies_bytes = false;
       expression.operands = {stage.add({.kind = Kind::load,
                                         .type = expression.type,
                                         .array = partial,

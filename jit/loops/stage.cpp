@@ -219,7 +219,8 @@ Dim weigh(const Stage& stage, const std::function<int(const Expression&)>& weigh
 
 Dim operations(const Stage& stage) {
   return weigh(stage, [](const Expression& expression) {
-    if (expression.kind == Kind::reduce) return static_cast<int>(expression.operands.size());
+    if (expression.kind == Kind::reduce)
+      return expression.multiplies_bytes ? 8 : static_cast<int>(expression.operands.size());
     return expression.kind == Kind::multiply_add ? 2 : int{expression.kind == Kind::apply};
   });
 }
@@ -256,7 +257,7 @@ std::string format_expression(const Expression& e) {
       return fmt::format("check{} as {} below {} or fault {}", operands, e.dim, e.extent, e.bits);
     case Kind::reduce: break;
   }
-  return fmt::format("reduce {}{}", e.reduction, operands);
+  return fmt::format("reduce {}{}{}", e.reduction, operands, e.multiplies_bytes ? " of bytes" : "");
 }
 
 }  // namespace

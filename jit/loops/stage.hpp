@@ -63,9 +63,11 @@ void require(Guards& guards, const Dim& guard);
 /// One value at each point of a stage.
 struct Expression {
   enum class Kind : std::uint8_t {
-    literal,       ///< The `bits` of a constant.
-    index,         ///< `dim`, as i64.
-    load,          ///< The element of `array` at offset `dim`. Anything where the guards fail.
+    literal,  ///< The `bits` of a constant.
+    index,    ///< `dim`, as i64.
+    /// What lies at offset `dim` in `array`, or anything where the guards fail. An i32 may be
+    /// loaded from bytes, at a multiple of four.
+    load,
     apply,         ///< `operation` on the operands.
     multiply_add,  ///< a * b + c
     choose,        ///< The first operand where the guards hold, and else the second.
@@ -84,6 +86,8 @@ struct Expression {
   std::vector<int> operands;  ///< Positions of earlier expressions.
   ScalarOperation operation{};
   Reduction reduction{};
+  /// For a sum of products of i32: each factor is four bytes, the first u8 and the second i8.
+  bool multiplies_bytes = false;
   std::uint64_t bits = 0;
   ArrayId array = -1;
   Dim dim;

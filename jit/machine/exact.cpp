@@ -4,8 +4,8 @@
 #include <cstdint>
 
 #include "approximation.hpp"
-#include "halves.hpp"
 #include "control_flow.hpp"
+#include "halves.hpp"
 
 namespace tenon::jit::machine {
 namespace {
@@ -68,7 +68,8 @@ Values float_remainder(const Values& a, const Values& b) {
 Values cast(const Values& x, ElementType to) {
   if (x.type() == to) return x;
   if (is_half(x.type())) return cast(widen_half(x), to);
-  if (is_half(to)) return narrow_to_half(cast(x, size_of(x.type()) <= 2 || x.type() == f32 ? f32 : f64), to);
+  if (is_half(to))
+    return narrow_to_half(cast(x, size_of(x.type()) <= 2 || x.type() == f32 ? f32 : f64), to);
   if (to == boolean) return x != 0;
   return is_float(x.type()) && !is_float(to) ? saturate(x, to) : x.converted(to);
 }

@@ -55,7 +55,7 @@ Target x86_target(const std::string& triple, InstructionSet cap) {
           .vector_registers = has_avx512 ? 32 : 16,
           .has_fused_multiply_add = features.lookup("fma"),
           .has_avx512 = has_avx512,
- .has_byte_products = features.lookup(has_avx512 ? "avx512vnni" : "avxvnni"),
+          .has_byte_products = features.lookup(has_avx512 ? "avx512vnni" : "avxvnni"),
           .has_vector_rounding = features.lookup("sse4.1")};
 }
 

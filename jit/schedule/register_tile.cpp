@@ -260,8 +260,12 @@ class Chooser {
   }
 
   bool fits_registers(int rows, int vectors) const {
+    const bool splits_bytes =
+        !target_->has_byte_products &&
+        std::ranges::any_of(stage_->expressions, &Expression::multiplies_bytes);
     const int temporaries = (rows > 1 ? vectors : 0) + (work_[1] > reductions_ ? 4 : 1) +
-                            (target_->has_fused_multiply_add ? 0 : 1);
+                            (target_->has_fused_multiply_add ? 0 : 1) +
+                            (splits_bytes ? vectors + 3 : 0);
     constexpr int longest_body = 128;
     // With no operand to broadcast, as in a depthwise convolution, a larger tile saves no loads.
     const bool all_vectors = std::ranges::all_of(accesses_, [&](const Access& access) {
@@ -430,7 +434,8 @@ void choose_register_tile(Stage& stage, const Arrays& arrays, const Target& targ
 
 bool is_packable(const Stage& stage, const Expression& load, const Arrays& arrays) {
   const Array& array = arrays[load.array];
-  if (array.home != Home::constant || !load.guards.empty()) return false;
+  if (array.home != Home::constant || !load.guards.empty() || load.type != array.type.element)
+    return false;
   Dim rest = load.dim;
   double count = 1;
   for (int number = 0; number < stage.axis_count(); ++number) {

@@ -169,6 +169,15 @@ class Renamer {
   std::vector<Dim> parameters_;
 };
 
+/// Has each load count in its own elements, where it takes several of its array's at once.
+void address_words(Stage& stage, const Arrays& arrays) {
+  for (Expression& load : stage.expressions) {
+    if (load.kind != Kind::load) continue;
+    const std::int64_t elements = size_of(load.type) / size_of(arrays[load.array].type.element);
+    if (elements > 1) load.dim = load.dim / elements;
+  }
+}
+
 /// A slide starts afresh at each point of the shared axes, so a task cannot hold several.
 void give_each_point_its_tasks(Kernel& kernel) {
   for (Stage& stage : kernel.stages) {
@@ -223,6 +232,7 @@ ScheduledKernel schedule(Kernel kernel, Arrays& arrays, Weights& weights, const 
   step.overwrites = find_overwrites(kernel, arrays);
   const Scratch scratch = move_to_scratch(kernel, function.grid, arrays, is_private);
   call.scratch_bytes = scratch.bytes;
+  for (Stage& stage : kernel.stages) address_words(stage, arrays);
   const auto is_distant = [&](ArrayId array) {
     constexpr double small_bytes = 32 << 10;
     const ArrayId root = arrays.root(array);

@@ -31,7 +31,7 @@ bool holds_all(ElementType to, ElementType from) {
   };
   if (is_float(from) && !is_float(to)) return false;
   if (is_half(from) && is_half(to)) return from == to;
- if (is_signed_integer(from) && is_unsigned_integer(to)) return false;
+  if (is_signed_integer(from) && is_unsigned_integer(to)) return false;
   return digits(from) <= digits(to);
 }
 

@@ -50,7 +50,7 @@ std::optional<Range> range_of(const Tensor& tensor) {
 /// Makes room for rounding and underflow in `type`, and gives up if it may overflow.
 std::optional<Range> rounded(Range range, ElementType type) {
   if (is_half(type)) return std::nullopt;
- const auto raised = [](double bound) {
+  const auto raised = [](double bound) {
     constexpr double tiny = std::numeric_limits<float>::min();
     if (std::abs(bound) < tiny) return bound > 0 ? tiny : 0.0;
     return bound + std::abs(bound) * 1e-5;

@@ -10,7 +10,8 @@ template <class T>
 std::vector<T> awkward_values() {
   using Limits = std::numeric_limits<T>;
   if constexpr (!std::integral<T>) {
-    return {0, -0.0F, Limits::max(), Limits::lowest(), Limits::denorm_min(), HUGE_VALF, -HUGE_VALF, NAN};
+    return {0,          -0.0F, Limits::max(), Limits::lowest(), Limits::denorm_min(), HUGE_VALF,
+            -HUGE_VALF, NAN};
   } else {
     return {T{0}, static_cast<T>(-1), Limits::max(), Limits::lowest()};
   }

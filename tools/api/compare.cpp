@@ -16,7 +16,7 @@ using Seconds = std::chrono::duration<double>;
 double default_tolerance(ElementType type) {
   if (!is_float(type)) return 0;
   if (is_half(type)) return type == f16 ? 2e-3 : 2e-2;  // Two units in the last place.
- return type == f32 ? 1e-4 : 1e-10;
+  return type == f32 ? 1e-4 : 1e-10;
 }
 
 void check(const Tolerance& tolerance) {

@@ -113,7 +113,8 @@ StoredType parse_type(std::string_view header) {
     if (skip(name, "<>|=") == type_code(type)) return {type, name.starts_with('>')};
   }
   throw InputError(fmt::format(
-      "holds the unsupported type '{}'; convert it to bool, integers or floats of 16 to 64 bits", name));
+      "holds the unsupported type '{}'; convert it to bool, integers or floats of 16 to 64 bits",
+      name));
 }
 
 bool parse_is_fortran(std::string_view header) {
@@ -171,7 +172,8 @@ Tensor load_npy(const std::filesystem::path& path) try {
 
 void save_npy(const std::filesystem::path& path, const Tensor& tensor) {
   if (tensor.type() == bf16) {  // NumPy has no such type.
-    const auto widened = tensor.elements<BFloat16>() | std::views::transform(&BFloat16::operator float);
+    const auto widened =
+        tensor.elements<BFloat16>() | std::views::transform(&BFloat16::operator float);
     return save_npy(path, Tensor::of(tensor.extents(), widened));
   }
   std::string header =

@@ -20,8 +20,12 @@ Ort::SessionOptions best_options(const Job& job) {
 }
 
 ONNXTensorElementDataType peer_type(ElementType type) {
-  if (is_half(type)) return type == f16 ? ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT16 : ONNX_TENSOR_ELEMENT_DATA_TYPE_BFLOAT16;
- return dispatch(type, []<class T>(T) { return Ort::TypeToTensorType<std::conditional_t<std::is_class_v<T>, float, T>>::type; });
+  if (is_half(type))
+    return type == f16 ? ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT16
+                       : ONNX_TENSOR_ELEMENT_DATA_TYPE_BFLOAT16;
+  return dispatch(type, []<class T>(T) {
+    return Ort::TypeToTensorType<std::conditional_t<std::is_class_v<T>, float, T>>::type;
+  });
 }
 
 Ort::Value borrow(Tensor& tensor) {

@@ -10,7 +10,9 @@ namespace {
 
 ov::element::Type peer_type(ElementType type) {
   if (is_half(type)) return type == f16 ? ov::element::f16 : ov::element::bf16;
- return dispatch(type, []<class T>(T) { return ov::element::from<std::conditional_t<std::is_class_v<T>, float, T>>(); });
+  return dispatch(type, []<class T>(T) {
+    return ov::element::from<std::conditional_t<std::is_class_v<T>, float, T>>();
+  });
 }
 
 ov::Tensor borrow(Tensor& tensor) {

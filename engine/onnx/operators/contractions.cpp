@@ -1,5 +1,6 @@
 // Matrix products, convolution and pools.
 #include "call.hpp"
+#include "windows.hpp"
 
 namespace tenon::importer {
 namespace {
@@ -58,9 +59,9 @@ ConvOptions sliding(Call& call, Value x, std::span<const Dim> window) {
   return options;
 }
 
-Value import_conv(Call& call) {
-  const Value x = call.input(0);
-  const Value weights = call.input(1);
+}  // namespace
+
+ConvOptions conv_options(Call& call, Value x, Value weights) {
   expect(weights.rank() > 2, "its weights {} need 3 axes or more", weights.type());
   const Shape window(weights.shape().begin() + 2, weights.shape().end());
   const Shape declared = to_shape(call.integers("kernel_shape"));
@@ -68,7 +69,7 @@ Value import_conv(Call& call) {
          "its kernel_shape {} disagrees with its weights {}", describe(declared), weights.type());
   ConvOptions options = sliding(call, x, window);
   options.groups = call.integer("group", 1);
-  return conv(x, weights, call.optional_input(2), options);
+  return options;
 }
 
 PoolOptions pool_options(Call& call) {
@@ -76,6 +77,14 @@ PoolOptions pool_options(Call& call) {
   const ConvOptions moves = sliding(call, call.input(0), to_shape(window));
   return {window,           moves.strides,         moves.dilations, moves.pads_before,
           moves.pads_after, call.flag("ceil_mode")};
+}
+
+namespace {
+
+Value import_conv(Call& call) {
+  const Value x = call.input(0);
+  const Value weights = call.input(1);
+  return conv(x, weights, call.optional_input(2), conv_options(call, x, weights));
 }
 
 Value import_average_pool(Call& call) {

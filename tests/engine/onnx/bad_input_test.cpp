@@ -181,9 +181,9 @@ TEST_CASE("ill-formed models") {
   refuses(start + "{ y = Softmax<axis = 4294967296>(x) }", "no axis 4294967296");
   refuses(start + "{ y = Concat(x, x) }", "'axis' is missing");
   refuses(start + "{ y = MatMul(x, x) }", "node 'MatMul:y' (matmul of f32[2, 3] and f32[2, 3])");
-  refuses(start + "{ y = Cast<to = 16>(x) }", "BFLOAT16");
+  refuses(start + "{ y = Cast<to = 17>(x) }", "FLOAT8E4M3FN");
   refuses(start + "{ y = Neg(x) }", "opset 99", 99);
-  refuses("(float16[2] x) => (x) {}", "input 'x': the element type FLOAT16");
+  refuses("(complex64[2] x) => (x) {}", "input 'x': the element type COMPLEX64");
   refuses("(string[2] x) => (x) {}", "STRING");
   refuses("(seq(float[2]) x) => (x) {}", "sequences");
   refuses("(float[2] x) => () {}", "no outputs");

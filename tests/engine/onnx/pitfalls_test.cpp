@@ -24,6 +24,17 @@ TEST_CASE("int64 division is exact above 2^53, and rounds toward zero") {
   CHECK(outputs.at("folded") == outputs.at("computed"));
 }
 
+TEST_CASE("an operator on halves rounds once, and each operator rounds") {
+  const Tensors outputs = run(R"((float16[3] x) => (whole, stepwise) <float16 one = {15360}> {
+    whole = ReduceSum<keepdims = 0>(x)
+    a = Add(x, one)
+    stepwise = Add(a, one)
+  })",
+                              {{"x", Tensor::of<Float16>({3}, {2048, 1, 1})}});
+  CHECK(outputs.at("whole") == Tensor::scalar(Float16(2050)));
+  CHECK(outputs.at("stepwise") == Tensor::of<Float16>({3}, {2048, 3, 3}));
+}
+
 TEST_CASE("values inside a chain may be outputs") {
   CHECK_CLOSE(run("(float[2] x) => (a, b, c) { a = Neg(x) b = Relu(a) c = Add(b, b) }",
                   {{"x", floats({-1, 2})}}),

@@ -12,5 +12,6 @@
 #include <tenon/operators/indexing.hpp>
 #include <tenon/operators/movement.hpp>
 #include <tenon/operators/normalization.hpp>
+#include <tenon/operators/quantization.hpp>
 #include <tenon/operators/reductions.hpp>
 #include <tenon/operators/shapes.hpp>

@@ -12,7 +12,21 @@ namespace tenon {
 
 /// The type of a tensor's elements. A boolean is one byte that holds 0 or 1. The halves, f16 and
 /// bf16, can be moved, selected and cast, but have no arithmetic of their own.
-enum class ElementType : std::uint8_t { boolean, i8, i16, i32, i64, u8, u16, u32, u64, f32, f64, f16, bf16 };
+enum class ElementType : std::uint8_t {
+  boolean,
+  i8,
+  i16,
+  i32,
+  i64,
+  u8,
+  u16,
+  u32,
+  u64,
+  f32,
+  f64,
+  f16,
+  bf16
+};
 using enum ElementType;
 
 /// Calls `function(T{})` with the C++ type T that stores `type`.
@@ -29,8 +43,8 @@ constexpr decltype(auto) dispatch(ElementType type, Function&& function) {
     case u32: return function(std::uint32_t{});
     case u64: return function(std::uint64_t{});
     case f16: return function(Float16{});
- case bf16: return function(BFloat16{});
- case f32: return function(float{});
+    case bf16: return function(BFloat16{});
+    case f32: return function(float{});
     case f64: break;
   }
   return function(double{});
@@ -38,13 +52,15 @@ constexpr decltype(auto) dispatch(ElementType type, Function&& function) {
 
 /// A C++ type that a tensor can hold.
 template <class T>
-concept Element = (std::is_arithmetic_v<T> && sizeof(T) <= sizeof(double)) || std::same_as<std::remove_cv_t<T>, Float16> || std::same_as<std::remove_cv_t<T>, BFloat16>;
+concept Element =
+    (std::is_arithmetic_v<T> && sizeof(T) <= sizeof(double)) ||
+    std::same_as<std::remove_cv_t<T>, Float16> || std::same_as<std::remove_cv_t<T>, BFloat16>;
 
 template <Element T>
 inline constexpr ElementType element_type_of = [] {
   if (std::same_as<std::remove_cv_t<T>, bool>) return boolean;
   if (std::is_class_v<T>) return std::same_as<std::remove_cv_t<T>, Float16> ? f16 : bf16;
- if (std::floating_point<T>) return sizeof(T) == 4 ? f32 : f64;
+  if (std::floating_point<T>) return sizeof(T) == 4 ? f32 : f64;
   constexpr bool sign = std::is_signed_v<T>;
   switch (sizeof(T)) {
     case 1: return sign ? i8 : u8;

@@ -54,7 +54,7 @@ struct std::numeric_limits<tenon::Half<fraction_bits>> {
   static constexpr int digits = fraction_bits + 1;
 
   static constexpr Half denorm_min() { return Half::from_bits(1); }
- static constexpr Half min() { return Half::from_bits(1 << fraction_bits); }
+  static constexpr Half min() { return Half::from_bits(1 << fraction_bits); }
   static constexpr Half max() { return Half::from_bits(Half::infinity_bits - 1); }
   static constexpr Half lowest() { return Half::from_bits(0x8000 | max().bits); }
   static constexpr Half infinity() { return Half::from_bits(Half::infinity_bits); }

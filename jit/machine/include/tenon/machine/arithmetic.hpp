@@ -35,4 +35,9 @@ Batch emit_operation(llvm::IRBuilderBase& builder, const Target& target, ScalarO
 llvm::Value* emit_multiply_add(llvm::IRBuilderBase& builder, const Target& target, llvm::Value* a,
                                llvm::Value* b, llvm::Value* c);
 
+/// Adds to each i32 of `sum` the four products of the u8 in `a` with the i8 in `b`. Nothing
+/// saturates.
+llvm::Value* emit_byte_products(llvm::IRBuilderBase& builder, const Target& target, llvm::Value* a,
+                                llvm::Value* b, llvm::Value* sum);
+
 }  // namespace tenon::jit

@@ -15,7 +15,7 @@ struct Target {
   int vector_registers = 0;
   bool has_fused_multiply_add = false;
   bool has_avx512 = false;           ///< With its DQ, BW and VL parts.
-  bool has_byte_products = false;  ///< VNNI, at the full width.
+  bool has_byte_products = false;    ///< VNNI, at the full width.
   bool has_vector_rounding = false;  ///< Floor, ceiling and rounding are single instructions.
 };
 
