@@ -95,15 +95,30 @@ Extents Call::integers(std::string_view name) {
   return find<Extents>(name).value_or(Extents());
 }
 
+std::size_t Call::chosen(std::string_view name, std::span<const std::string_view> options) {
+  const std::string given = find<std::string>(name).value_or(std::string(options.front()));
+  const auto found = std::ranges::find(options, given);
+  expect(found != options.end(), "the {} '{}' is not supported; use one of: {}", name, given,
+         fmt::join(options, ", "));
+  return found - options.begin();
+}
+
 std::string Call::choice(std::string_view name, std::initializer_list<std::string_view> options) {
-  std::string chosen = find<std::string>(name).value_or(std::string(*options.begin()));
-  expect(std::ranges::contains(options, chosen), "the {} '{}' is not supported; use one of: {}",
-         name, chosen, fmt::join(std::span(options), ", "));
-  return chosen;
+  return std::string(options.begin()[chosen(name, options)]);
+}
+
+ElementType Call::type(std::string_view name, ElementType fallback) {
+  const auto code = find<std::int64_t>(name);
+  return code ? element_type(*code) : fallback;
 }
 
 int Call::axis(std::int64_t fallback, int rank) {
   return resolve_axis(integer("axis", fallback), rank);
+}
+
+Axes Call::named_axes(Value x) {
+  const Shape named = to_shape(integers("axes"));
+  return named.empty() ? axes_from(x) : axes(dimensions(graph(), named), x.rank());
 }
 
 void Call::ignore(std::initializer_list<std::string_view> names) {
@@ -142,6 +157,10 @@ std::vector<std::optional<Dim>> Call::known_sizes(Value sizes) {
 
 Shape Call::sizes(Value sizes, std::int64_t low) {
   return filled(known_sizes(sizes), sizes, low);
+}
+
+Dim Call::size(Value size) {
+  return sizes(reshape(size, {}))[0];
 }
 
 Shape Call::bounds(Value bounds) {
@@ -194,9 +213,11 @@ const OperatorTable& operator_table() {
   static const OperatorTable table = [] {
     OperatorTable all;
     for (const auto family :
-         {activation_operators, arithmetic_operators, contraction_operators, control_flow_operators,
-          indexing_operators, movement_operators, normalization_operators, quantization_operators,
-          reduction_operators, resize_operators, source_operators}) {
+         {activation_operators, arithmetic_operators, attention_operators, contraction_operators,
+          control_flow_operators, detection_operators, indexing_operators, loss_operators,
+          microsoft_operators, movement_operators, normalization_operators, quantization_operators, random_operators,
+          reduction_operators, sampling_operators, signal_operators, source_operators,
+          text_operators}) {
       all.merge(family());
     }
     return all;

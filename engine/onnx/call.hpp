@@ -61,8 +61,18 @@ class Call {
   Extents integers(std::string_view name);
   /// A string that must be one of `options`. Left out, it is the first.
   std::string choice(std::string_view name, std::initializer_list<std::string_view> options);
+  /// What the chosen option stands for.
+  template <class T>
+  T choice(std::string_view name, std::initializer_list<std::pair<std::string_view, T>> options) {
+    const auto names = options | std::views::keys | std::ranges::to<std::vector>();
+    return options.begin()[chosen(name, names)].second;
+  }
+  /// An attribute that names an element type.
+  ElementType type(std::string_view name, ElementType fallback);
   /// The attribute "axis", counted from the start of a tensor of `rank`.
   int axis(std::int64_t fallback, int rank);
+  /// The attribute "axes", likewise. Left out, it names all those of `x`.
+  Axes named_axes(Value x);
   /// For attributes that cannot change the result.
   void ignore(std::initializer_list<std::string_view> names);
 
@@ -73,6 +83,8 @@ class Call {
   std::vector<std::optional<Dim>> known_sizes(Value sizes);
   /// The same, with the gaps measured at run time, where they must be `low` or more.
   Shape sizes(Value sizes, std::int64_t low = 0);
+  /// As `sizes`, for a tensor of one element.
+  Dim size(Value size);
   /// As `sizes`, for signed positions that may lie any distance beyond an axis.
   Shape bounds(Value bounds);
   /// Integers that decide an axis or a rank. The inputs that they come from, if any, are frozen.
@@ -84,6 +96,7 @@ class Call {
 
  private:
   const Attribute* read(std::string_view name);
+  std::size_t chosen(std::string_view name, std::span<const std::string_view> options);
 
   const ModelNode& node_;
   Scope& scope_;
@@ -106,15 +119,22 @@ const OperatorTable& operator_table();
 
 OperatorTable activation_operators();
 OperatorTable arithmetic_operators();
+OperatorTable attention_operators();
 OperatorTable contraction_operators();
 OperatorTable control_flow_operators();
+OperatorTable detection_operators();
 OperatorTable indexing_operators();
+OperatorTable loss_operators();
+OperatorTable microsoft_operators();
 OperatorTable movement_operators();
 OperatorTable normalization_operators();
 OperatorTable quantization_operators();
+OperatorTable random_operators();
 OperatorTable reduction_operators();
-OperatorTable resize_operators();
+OperatorTable sampling_operators();
+OperatorTable signal_operators();
 OperatorTable source_operators();
+OperatorTable text_operators();
 
 /// The operator that only applies a library function to its input.
 Operator unary(Value (*function)(Value));

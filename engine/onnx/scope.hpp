@@ -32,6 +32,8 @@ class Scope {
   std::vector<Value> import(const ModelGraph& source, std::span<const Value> inputs);
 
   Graph& graph() const { return graph_; }
+  /// Whether the graph is a branch or a loop's body.
+  bool is_region() const { return outer_ && (&outer_->graph_ != &graph_ || outer_->is_region()); }
   std::int64_t opset() const { return model_.opset; }
   /// The elements, if they follow from constants and fixed shapes.
   const std::optional<Tensor>& known(Value value) { return constants_(value); }

@@ -11,6 +11,16 @@ Value emit(Primitive primitive, std::vector<Value> operands) {
   return graph.add(std::move(primitive), std::move(operands)).result();
 }
 
+Value host_floats(Value x) {
+  expect(is_float(x.element_type()), "floats are needed, but {} was given", x.type());
+  return x.element_type() == f64 ? x : cast(x, f32);
+}
+
+Shape extended(Shape shape, std::span<const Dim> more) {
+  shape.append_range(more);
+  return shape;
+}
+
 void require(Graph& graph, const Dim& left, Requirement::Relation relation, const Dim& right,
              std::string_view why) {
   const std::vector<std::string>& origins = graph.current_origins();

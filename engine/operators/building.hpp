@@ -19,6 +19,23 @@ void expect(bool condition, fmt::format_string<Arguments...> complaint, Argument
 /// Appends a node with one result to the graph of its first operand.
 Value emit(Primitive primitive, std::vector<Value> operands);
 
+/// Appends a call of a C++ function. All calls of it share one pointer, so that equal ones can be
+/// merged.
+template <auto function>
+const Node& host_call(std::string name, std::vector<Value> operands,
+                      std::vector<TensorType> results) {
+  static const auto shared = std::make_shared<const primitive::HostFunction>(function);
+  Graph& graph = operands.front().graph();
+  return graph.add(primitive::HostCall{std::move(name), shared, std::move(results)},
+                   std::move(operands));
+}
+
+/// `x` as f32 or f64, which are the floats that host calls take. Throws GraphError for integers.
+Value host_floats(Value x);
+
+/// `shape` followed by `more`.
+Shape extended(Shape shape, std::span<const Dim> more);
+
 /// Notes what the current node assumes of two sizes, and why.
 void require(Graph& graph, const Dim& left, Requirement::Relation relation, const Dim& right,
              std::string_view why);

@@ -5,31 +5,18 @@
 
 #include "building.hpp"
 #include "dequantized.hpp"
+#include "sliding.hpp"
 
 namespace tenon {
 namespace {
 
-/// The batch and the channels come before the spatial axes.
-constexpr int leading_axes = 2;
-
-/// `list`, or `fallback` for each spatial axis of `x` if it is empty.
-template <class T>
-std::vector<T> for_spatial_axes(Value x, std::vector<T> list, std::int64_t fallback) {
-  expect(x.rank() > leading_axes, "{} must be [batch, channels, spatial...]", x.type());
-  if (list.empty()) list.assign(x.rank() - leading_axes, fallback);
-  expect(std::ssize(list) == x.rank() - leading_axes,
-         "a window's sizes, strides, dilations and pads need an entry for each spatial axis of {}",
-         x.type());
-  return list;
-}
-
 PoolOptions completed(Value x, PoolOptions options) {
   expect(!options.window.empty(), "a pool needs the sizes of its window");
   for (Extents* list : {&options.window, &options.strides, &options.dilations}) {
-    *list = for_spatial_axes(x, *list, 1);
+    *list = for_spatial_axes(x.shape(), *list, 1);
   }
   for (Shape* list : {&options.pads_before, &options.pads_after}) {
-    *list = for_spatial_axes(x, *list, 0);
+    *list = for_spatial_axes(x.shape(), *list, 0);
   }
   return options;
 }
@@ -47,12 +34,6 @@ Shape effective_pads_after(Value x, const PoolOptions& options) {
     if (padded.is_static()) after[k] = max(after[k] - (padded - span) % stride, 0);
   }
   return after;
-}
-
-Value pad_spatial(Value x, Shape before, Shape after, Operand fill) {
-  before.insert(before.begin(), leading_axes, 0);
-  after.insert(after.begin(), leading_axes, 0);
-  return pad(x, before, after, fill);
 }
 
 /// How many elements each window of an average counts.
@@ -95,32 +76,27 @@ Value matmul(Value left, Value right) {
 }
 
 Value conv(Value x, Value weights, Value bias, const ConvOptions& options) {
-  const Value exact = conv_on_integers(x, weights, options);
-  const Value result =
-      exact ? exact
-            : emit(primitive::Conv{for_spatial_axes(x, options.strides, 1),
-                                   for_spatial_axes(x, options.dilations, 1),
-                                   for_spatial_axes(x, options.pads_before, 0),
-                                   for_spatial_axes(x, options.pads_after, 0), options.groups},
-                   {x, weights});
+  Value result = conv_on_integers(x, weights, options);
+  if (!result) {
+    const auto [strides, dilations, before, after, groups] = completed(x.shape(), options);
+    result = emit(primitive::Conv{strides, dilations, before, after, groups}, {x, weights});
+  }
   return bias ? result + along_channels(bias, result) : result;
 }
 
 Value pool_windows(Value x, const PoolOptions& options, Operand fill) {
   const PoolOptions full = completed(x, options);
-  Value windows = pad_spatial(x, full.pads_before, effective_pads_after(x, full), fill);
+  Value seen = pad_spatial(x, full.pads_before, effective_pads_after(x, full), fill);
   for (int k = 0; k < std::ssize(full.window); ++k) {
-    windows = emit(
-        primitive::Window{k + leading_axes, full.window[k], full.strides[k], full.dilations[k]},
-        {windows});
+    seen = windows(seen, k + leading_axes, full.window[k], full.strides[k], full.dilations[k]);
   }
-  return windows;
+  return seen;
 }
 
 Value pool(Value x, Reduction reduction, const PoolOptions& options) {
   const Value fill = x.graph().constant(identity(reduction, x.element_type()));
-  const Value windows = pool_windows(x, options, fill);
-  return reduce(windows, reduction, axes_from(windows, x.rank()));
+  const Value seen = pool_windows(x, options, fill);
+  return reduce(seen, reduction, axes_from(seen, x.rank()));
 }
 
 Value max_pool(Value x, const PoolOptions& options) {

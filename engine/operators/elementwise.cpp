@@ -42,6 +42,37 @@ Value unless_huge(Value x, Value result) {
   return where(x > 1e9, asymptote, result);
 }
 
+/// The first operand's bytes, as the type of the second.
+std::vector<Tensor> copy_bits(std::span<const Tensor> operands) {
+  Tensor result(operands[1].type(), operands[0].extents());
+  std::copy_n(operands[0].data(), result.byte_size(), result.data());
+  return {result};
+}
+
+/// The angle of a point with no negative coordinate.
+Value angle_of(Value x, Value y) {
+  // Measured from the nearest of three directions, its tangent is at most a half.
+  const Value steep = y > x * 2;
+  const Value flat = y * 2 <= x;
+  const Value rise = where(steep, -x, where(flat, y, y - x));
+  const Value tangent = rise / where(steep, y, where(flat, x, y + x));
+  const Value square = tangent * tangent;
+  // Taylor's series, until its terms vanish in rounding.
+  const auto coefficient = [](int term) { return (term % 2 == 0 ? 1.0 : -1.0) / (2 * term + 1); };
+  int term = x.element_type() == f64 ? 24 : 10;
+  Value series = Operand(coefficient(term)).like(x);
+  while (--term > 0) series = series * square + coefficient(term);
+  const Value rest = tangent * square * series + tangent;
+  constexpr double diagonal = std::numbers::pi / 4;
+  return where(flat, rest, rest + where(steep, Operand(2 * diagonal).like(x), diagonal));
+}
+
+/// `sqrt(1 - x * x)`, which does not cancel near 1.
+Value other_leg(Value x) {
+  const Value below = 1 - x;
+  return sqrt(below * x + below);
+}
+
 }  // namespace
 
 Value Operand::like(Value other) const {
@@ -64,6 +95,16 @@ Value Operand::like(Value other) const {
 
 Value cast(Value x, ElementType type) {
   return x.element_type() == type ? x : emit(primitive::Elementwise{Operation::cast, type}, {x});
+}
+
+Value bit_cast(Value x, ElementType type) {
+  expect(size_of(type) == size_of(x.element_type()), "{} and {} differ in width", x.element_type(),
+         type);
+  if (type == x.element_type() || (!is_float(type) && !is_float(x.element_type()))) {
+    return cast(x, type);
+  }
+  return host_call<copy_bits>("bit_cast", {x, x.graph().scalar(type, 0)}, {{type, x.shape()}})
+      .result();
 }
 
 Value where(Value condition, Operand if_true, Operand if_false) {
@@ -158,6 +199,21 @@ Value is_finite(Value x) {
 Value tan(Value x) {
   const Value sine = sin(x);
   return sine / cos(x);
+}
+
+Value asin(Value x) {
+  const Value size = unsigned_part(x);
+  return with_sign_of(x, angle_of(other_leg(size), size));
+}
+
+Value acos(Value x) {
+  const Value size = unsigned_part(x);
+  const Value acute = angle_of(size, other_leg(size));
+  return where(x < 0, std::numbers::pi - acute, acute);
+}
+
+Value atan(Value x) {
+  return with_sign_of(x, angle_of(Operand(1).like(x), unsigned_part(x)));
 }
 
 Value sinh(Value x) {

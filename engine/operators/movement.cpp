@@ -169,6 +169,16 @@ Value tile(Value x, const Shape& repeats) {
   return reshape(broadcast(reshape(x, spaced), stretched), joined);
 }
 
+Value repeat_each(Value x, int axis, const Dim& count) {
+  if (count == 1) return x;
+  axis = resolve_axis(axis, x.rank());
+  Shape stretched = x.shape();
+  stretched.insert(stretched.begin() + axis + 1, count);
+  Shape joined = x.shape();
+  joined[axis] = joined[axis] * count;
+  return reshape(broadcast(unsqueeze(x, {axis + 1}), stretched), joined);
+}
+
 Value slice(Value x, const std::vector<SliceBounds>& bounds) {
   primitive::Slice part = whole(x);
   Axes axes;
@@ -211,6 +221,12 @@ Value narrow(Value x, int axis, Dim start, Dim size, Dim step) {
 Value flip(Value x, int axis) {
   const Dim& size = size_along(x, axis);
   return narrow(x, axis, size - 1, size, -1);
+}
+
+Value windows(Value x, int axis, Dim size, Dim stride, Dim dilation) {
+  return emit(primitive::Window{resolve_axis(axis, x.rank()), std::move(size), std::move(stride),
+                                std::move(dilation)},
+              {x});
 }
 
 Value concat(std::vector<Value> parts, int axis) {

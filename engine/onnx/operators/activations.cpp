@@ -63,25 +63,11 @@ Value import_thresholded_relu(Call& call) {
   return where(x > call.real("alpha", 1), x, 0);
 }
 
-Results import_dropout(Call& call) {
-  // Outside training nothing is dropped, whatever the ratio and the seed.
-  call.ignore({"seed", "is_test"});
-  call.operand("ratio", 12, 1);
-  const Value training = call.optional_input(2);
-  expect(training == Value() || call.fixed(training) == Extents{0},
-         "training mode is not supported; export the model for inference");
-  const Value x = call.input(0);
-  if (!call.wants_output(1)) return x;
-  const Value kept = call.graph().scalar(call.opset() >= 10 ? boolean : x.element_type(), 1);
-  return {x, broadcast(kept, x.shape())};
-}
-
 }  // namespace
 
 OperatorTable activation_operators() {
   return {
       {"Celu", import_celu},
-      {"Dropout", import_dropout},
       {"Elu", import_elu},
       {"GeGLU", gated(import_gelu)},
       {"Gelu", import_gelu},

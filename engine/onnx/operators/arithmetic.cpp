@@ -87,6 +87,10 @@ Value import_cast_like(Call& call) {
   return cast_to(call, call.input(1).element_type());
 }
 
+Value import_bit_cast(Call& call) {
+  return bit_cast(call.input(0), element_type(call.required<std::int64_t>("to")));
+}
+
 Value import_where(Call& call) {
   return where(call.input(0), call.input(1), call.input(2));
 }
@@ -96,11 +100,15 @@ Value import_where(Call& call) {
 OperatorTable arithmetic_operators() {
   return {
       {"Abs", unary(abs)},
+      {"Acos", unary(acos)},
       {"Acosh", unary(acosh)},
       {"Add", binary(operator+)},
       {"And", binary(operator&)},
+      {"Asin", unary(asin)},
       {"Asinh", unary(asinh)},
+      {"Atan", unary(atan)},
       {"Atanh", unary(atanh)},
+      {"BitCast", import_bit_cast},
       {"BitShift", import_bit_shift},
       {"BitwiseAnd", binary(operator&)},
       {"BitwiseNot", unary(operator~)},

@@ -165,6 +165,21 @@ Value import_pad(Call& call) {
   return pad(x, before, after, fill ? Operand(cast(fill, x.element_type())) : 0);
 }
 
+Value import_center_crop_pad(Call& call) {
+  const Value x = call.input(0);
+  const Axes axes = call.named_axes(x);
+  const Shape sizes = call.sizes(call.input(1));
+  expect(sizes.size() == axes.size(), "it has {} sizes for {} axes", sizes.size(), axes.size());
+  Shape before(x.rank(), 0);
+  Shape after(x.rank(), 0);
+  for (const auto& [axis, size] : std::views::zip(axes, sizes)) {
+    const Dim growth = size - x.shape()[axis];
+    before[axis] = max(growth, 0) / 2 - max(-growth, 0) / 2;
+    after[axis] = growth - before[axis];
+  }
+  return pad(x, before, after);
+}
+
 /// What DepthToSpace and SpaceToDepth share.
 struct Blocks {
   explicit Blocks(Call& call)
@@ -212,6 +227,7 @@ Value import_trilu(Call& call) {
 
 OperatorTable movement_operators() {
   return {
+      {"CenterCropPad", import_center_crop_pad},
       {"Concat", import_concat},
       {"DepthToSpace", import_depth_to_space},
       {"Expand", import_expand},

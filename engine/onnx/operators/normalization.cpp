@@ -25,8 +25,7 @@ double epsilon(Call& call) {
 /// The type that the statistics are asked in. They are computed in the input's type, or in this one
 /// if it is wider.
 ElementType stash_type(Call& call) {
-  constexpr std::int64_t onnx_float = 1;
-  return element_type(call.integer("stash_type", onnx_float));
+  return call.type("stash_type", f32);
 }
 
 /// Applies `norm` in the precision that `stash_type` asks for.
@@ -76,10 +75,27 @@ Value import_instance_normalization(Call& call) {
   return instance_norm(call.input(0), call.input(1), call.input(2), epsilon(call));
 }
 
-Value import_batch_normalization(Call& call) {
+/// Normalises by the batch's own statistics, and gives the running ones updated.
+Results import_training_batch_normalization(Call& call) {
+  const Value x = call.input(0);
+  Axes axes = axes_from(x);
+  std::erase(axes, 1);
+  const Value centre = mean(x, axes, true);
+  const Value variance = flatten(mean(pow(x - centre, 2), axes));
+  const double momentum = call.real("momentum", 0.9);
+  const auto updated = [&](Value running, Value current) {
+    return running * momentum + cast(current, running.element_type()) * (1 - momentum);
+  };
+  const auto like_x = [&](int index) { return cast(call.input(index), x.element_type()); };
+  return {batch_norm(x, like_x(1), like_x(2), flatten(centre), variance, epsilon(call)),
+          updated(call.input(3), flatten(centre)), updated(call.input(4), variance)};
+}
+
+Results import_batch_normalization(Call& call) {
+  if (call.flag("training_mode")) return import_training_batch_normalization(call);
   call.ignore({"momentum"});  // Only training uses it.
-  expect(!call.flag("training_mode") && call.flag("is_test", true) && !call.wants_output(1),
-         "training mode is not supported; export the model for inference");
+  expect(call.flag("is_test", true) && !call.wants_output(1),
+         "training mode needs opset 14 or later; export the model for inference");
   const Value x = call.input(0);
   // Statistics that are not spatial have an element for each element of a sample.
   const bool spatial = call.flag("spatial", true);
@@ -141,6 +157,8 @@ OperatorTable normalization_operators() {
       {"LpNormalization", import_lp_normalization},
       {"MeanVarianceNormalization", import_mean_variance_normalization},
       {"RMSNormalization", import_rms_normalization},
+      // ONNX Runtime's optimiser writes this name, in ONNX's own domain.
+      {"SimplifiedLayerNormalization", import_rms_normalization},
       {"Softmax", along_rows(softmax)},
   };
 }

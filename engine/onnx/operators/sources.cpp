@@ -69,10 +69,8 @@ Value import_range(Call& call) {
 Value import_eye_like(Call& call) {
   const Value x = call.input(0);
   expect(x.rank() == 2, "its input must be a matrix, but is {}", x.type());
-  const auto code = call.find<std::int64_t>("dtype");
   const Value diagonal = positions_along(x, 0) + call.integer("k", 0);
-  return cast(equal(diagonal, positions_along(x, 1)),
-              code ? element_type(*code) : x.element_type());
+  return cast(equal(diagonal, positions_along(x, 1)), call.type("dtype", x.element_type()));
 }
 
 }  // namespace

@@ -5,13 +5,18 @@
 #pragma once
 
 #include <tenon/operators/activations.hpp>
+#include <tenon/operators/attention.hpp>
 #include <tenon/operators/contractions.hpp>
 #include <tenon/operators/control_flow.hpp>
 #include <tenon/operators/custom.hpp>
+#include <tenon/operators/detection.hpp>
 #include <tenon/operators/elementwise.hpp>
 #include <tenon/operators/indexing.hpp>
 #include <tenon/operators/movement.hpp>
 #include <tenon/operators/normalization.hpp>
 #include <tenon/operators/quantization.hpp>
+#include <tenon/operators/random.hpp>
 #include <tenon/operators/reductions.hpp>
+#include <tenon/operators/sampling.hpp>
 #include <tenon/operators/shapes.hpp>
+#include <tenon/operators/signal.hpp>

@@ -33,6 +33,8 @@ class Operand {
 };
 
 Value cast(Value x, ElementType type);
+/// The same bits as another type of the same width. To or from floats, this is a host call.
+Value bit_cast(Value x, ElementType type);
 Value where(Value condition, Operand if_true, Operand if_false);
 
 Value operator-(Value x);
@@ -97,6 +99,9 @@ Value log1p(Value x);
 Value sin(Value x);
 Value cos(Value x);
 Value tan(Value x);
+Value asin(Value x);
+Value acos(Value x);
+Value atan(Value x);
 Value sinh(Value x);
 Value cosh(Value x);
 Value tanh(Value x);

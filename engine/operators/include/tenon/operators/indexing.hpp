@@ -30,5 +30,16 @@ Value nonzero(Value x);
 
 /// The i64 indices that sort `x` along `axis`. Ties keep their order, and NaN is the largest value.
 Value argsort(Value x, int axis = -1, bool descending = false);
+/// The first `count` of those, found without sorting the rest.
+Value top_indices(Value x, const Dim& count, int axis = -1, bool descending = true);
+
+/// The distinct slices of a tensor, as i64 vectors. Their number is a new symbol.
+struct Distinct {
+  Value first;    ///< Where each first occurs.
+  Value inverse;  ///< Which of them each slice equals.
+  Value counts;
+};
+/// In rising order if `sorted`, and else in the order in which they occur. NaN equals NaN here.
+Distinct unique(Value x, int axis = 0, bool sorted = true);
 
 }  // namespace tenon

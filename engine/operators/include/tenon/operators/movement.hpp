@@ -33,6 +33,9 @@ Value broadcast(Value x, Shape shape);
 /// Repeats the whole of `x` along each axis.
 Value tile(Value x, const Shape& repeats);
 
+/// Repeats each element along one axis, as `1 1 2 2`.
+Value repeat_each(Value x, int axis, const Dim& count);
+
 /// Bounds that lie beyond either end of any axis.
 inline constexpr std::int64_t past_end = std::numeric_limits<std::int64_t>::max();
 inline constexpr std::int64_t before_start = std::numeric_limits<std::int64_t>::min();
@@ -50,6 +53,9 @@ Value slice(Value x, int axis, Dim start, Dim stop = past_end, Dim step = 1);
 /// `size` elements, `step` apart, from `start`. Nothing is clamped: all must lie within the axis.
 Value narrow(Value x, int axis, Dim start, Dim size, Dim step = 1);
 Value flip(Value x, int axis);
+
+/// Slides a window along `axis`, which then counts its positions. A new last axis runs through it.
+Value windows(Value x, int axis, Dim size, Dim stride = 1, Dim dilation = 1);
 
 Value concat(std::vector<Value> parts, int axis);
 /// Consecutive parts of these sizes, which must add up to the axis.
