@@ -58,15 +58,33 @@ void complete(If& choice, Graph& graph) {
   }
 }
 
+/// Gives a Loop the shapes of its results, with new symbols for the carried sizes that may change.
+void complete(Loop& loop, Graph& graph) {
+  const auto inputs = loop.body->inputs() | std::views::drop(1);
+  for (const Value input : inputs | std::views::take(std::max(loop.carried_count, 0))) {
+    for (Dim& size : loop.results.emplace_back(input.type()).shape) {
+      if (may_change(input, size)) size = graph.new_symbol("carried");
+    }
+  }
+  const auto collected = loop.first_output() + std::ssize(loop.results);
+  for (const Graph::Output& item : loop.body->outputs() | std::views::drop(collected)) {
+    Shape& shape = loop.results.emplace_back(item.value.type()).shape;
+    shape.insert(shape.begin(), loop.iterations);
+  }
+}
+
 /// The symbols that a node would bind, had they no value yet.
 std::vector<Dim> bindable(const Node& node) {
   if (const auto* measure = node.as<Measure>()) return measure->symbols;
-  if (const auto* loop = node.as<Loop>()) return {loop->iterations};
   std::vector<Dim> symbols;
-  if (node.is<Input>() || node.is<If>() || node.is<HostCall>()) {
-    for (const Node::Result& result : node.results) {
-      symbols.append_range(result.type.shape | std::views::filter(&Dim::as_symbol));
-    }
+  std::span<const Node::Result> results;
+  if (node.is<Input>() || node.is<If>() || node.is<HostCall>()) results = node.results;
+  if (const auto* loop = node.as<Loop>()) {
+    results = std::span(node.results).first(loop->carried_count);
+    if (!loop->is_counted) symbols.push_back(loop->iterations);
+  }
+  for (const Node::Result& result : results) {
+    symbols.append_range(result.type.shape | std::views::filter(&Dim::as_symbol));
   }
   return symbols;
 }
@@ -234,6 +252,9 @@ const Node& Graph::add(Primitive primitive, std::vector<Value> operands) {
     }
     if (auto* choice = std::get_if<If>(&node.primitive); choice && choice->results.empty()) {
       complete(*choice, *this);
+    }
+    if (auto* loop = std::get_if<Loop>(&node.primitive); loop && loop->results.empty()) {
+      complete(*loop, *this);
     }
     inference = infer(node.primitive, node.operands);
   } catch (const Error& error) {

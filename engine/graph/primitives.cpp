@@ -85,6 +85,10 @@ std::vector<Dim*> attribute_dims(Primitive& primitive) {
                  [&](Window& window) { dims = {&window.size, &window.stride, &window.dilation}; },
                  [&](Conv& conv) { add(conv.pads_before, conv.pads_after); },
                  [&](If& choice) { add_types(choice.results); },
+                 [&](Loop& loop) {
+                   dims = {&loop.iterations};
+                   add_types(loop.results);
+                 },
                  [&](HostCall& call) { add_types(call.results); },
                  [](auto&) {},
              },

@@ -41,7 +41,10 @@ std::string attributes(const Primitive& primitive) {
             return format(" strides={} dilations={} before={} after={} groups={}", p.strides,
                           p.dilations, describe(p.pads_before), describe(p.pads_after), p.groups);
           },
-          [](const Loop& p) { return format(" carried={}", p.carried_count); },
+          [](const Loop& p) {
+            return format(" carried={}", p.carried_count) +
+                   (p.is_counted ? format(" scanned={} count={}", p.scanned_count, p.iterations) : "");
+          },
           [](const HostCall& p) {
             return format(" {:?}{}", p.name, p.has_effects ? " effects" : "");
           },

@@ -211,7 +211,9 @@ class ShapeRules {
     expect(!operands_.empty() && operands_[0].type() == TensorType{boolean, {}},
            "the condition must be a boolean scalar");
     for (const Graph* branch : {choice.then_branch.get(), choice.else_branch.get()}) {
-      calls(*branch, operands_.subspan(1), 0);
+      expect(std::ranges::equal(branch->inputs(), operands_.subspan(1), {}, &Value::type,
+                                &Value::type),
+             "a region's inputs must have the types of its arguments");
       expect(std::ranges::equal(branch->outputs(), choice.results,
                                 [](const Graph::Output& output, const TensorType& result) {
                                   return output.value.element_type() == result.element &&
@@ -223,29 +225,40 @@ class ShapeRules {
   }
 
   void operator()(const Loop& loop) {
-    const int carried = loop.carried_count;
     const Graph& body = *loop.body;
-    expect(carried >= 0 && std::ssize(operands_) >= 2 + carried &&
-               operands_[0].type() == TensorType{i64, {}} &&
-               operands_[1].type() == TensorType{boolean, {}},
-           "it needs an i64 scalar limit, a boolean scalar condition and the carried values");
-    calls(body, operands_.subspan(2), 1);
-    expect(body.inputs()[0].type() == operands_[0].type(), "the iteration must be an i64 scalar");
-    expect(std::ssize(body.outputs()) > carried &&
-               body.outputs()[0].value.type() == operands_[1].type(),
-           "the body must give a boolean scalar condition and the carried values");
-    expect(loop.iterations.as_symbol() != nullptr, "the iteration count must be a new symbol");
-    for (int index = 0; index + 1 < std::ssize(body.outputs()); ++index) {
-      TensorType type = body.outputs()[index + 1].value.type();
-      if (index < carried) {
-        expect(type.element == element(index + 2), "a carried value must keep its type");
-        agree(type.shape, shape(index + 2), "a carried value must keep its shape");
-        type.shape = shape(index + 2);
-      } else {
+    expect(loop.carried_count >= 0 && loop.scanned_count >= 0 &&
+               std::ssize(operands_) >=
+                   loop.first_operand() + loop.carried_count + loop.scanned_count,
+           "some of its operands are missing");
+    const std::span<const Value> given = operands_.subspan(loop.first_operand());
+    expect(body.inputs().size() == given.size() + 1 &&
+               body.inputs()[0].type() == TensorType{i64, {}},
+           "the body must take an i64 scalar iteration, and then the operands");
+    expect(std::ssize(loop.results) >= loop.carried_count &&
+               body.outputs().size() == loop.first_output() + loop.results.size(),
+           "the body must give the carried values, and then those to collect");
+    if (!loop.is_counted) {
+      const TensorType flag{boolean, {}};
+      expect(operands_[0].type() == TensorType{i64, {}} && operands_[1].type() == flag &&
+                 body.outputs()[0].value.type() == flag,
+             "it needs an i64 scalar limit and boolean scalar conditions");
+      expect(loop.iterations.as_symbol() && loop.scanned_count == 0,
+             "its count must be a new symbol, and it cannot scan");
+    }
+    for (int index = 0; index < std::ssize(given); ++index) {
+      const Value input = body.inputs()[index + 1];
+      if (index < loop.carried_count) {
+        carries(input, given[index].type());
+        carries(input, body.outputs()[loop.first_output() + index].value.type());
+        continue;
+      }
+      TensorType type = input.type();
+      if (index < loop.carried_count + loop.scanned_count) {
         type.shape.insert(type.shape.begin(), loop.iterations);
       }
-      gives(type.element, type.shape);
+      expect(type == given[index].type(), "the body's inputs must suit the operands");
     }
+    for (const TensorType& result : loop.results) gives(result.element, result.shape);
   }
 
   void operator()(const HostCall& call) {
@@ -359,12 +372,14 @@ class ShapeRules {
     return result;
   }
 
-  /// Checks that `arguments` suit the region's inputs after the first `skipped`.
-  static void calls(const Graph& region, std::span<const Value> arguments, std::size_t skipped) {
-    expect(region.inputs().size() >= skipped &&
-               std::ranges::equal(std::span(region.inputs()).subspan(skipped), arguments, {},
-                                  &Value::type, &Value::type),
-           "a region's inputs must have the types of its arguments");
+  /// Checks that a loop's body can take a value of `type` as its `input`.
+  static void carries(Value input, const TensorType& type) {
+    const auto fits = [&](const Dim& taken, const Dim& size) {
+      return taken == size || may_change(input, taken);
+    };
+    if (input.element_type() == type.element && std::ranges::equal(input.shape(), type.shape, fits))
+      return;
+    throw GraphError(fmt::format("a value that is carried as {} cannot be {}", input.type(), type));
   }
 
   std::span<const Value> operands_;
@@ -380,6 +395,10 @@ std::optional<bool> decide(const Requirement& requirement) {
   if (provably_at_most(right + 1, left)) return false;
   if (relation == Relation::equal && provably_at_most(left + 1, right)) return false;
   return std::nullopt;
+}
+
+bool may_change(Value input, const Dim& size) {
+  return size.as_symbol() && std::ranges::contains(input.node().binds, *size.as_symbol());
 }
 
 Inference infer(const Primitive& primitive, std::span<const Value> operands) {

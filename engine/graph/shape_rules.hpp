@@ -25,4 +25,7 @@ std::optional<std::vector<Dim>> infer_contents(const Primitive& primitive,
                                                std::span<const Value> operands,
                                                const TensorType& type);
 
+/// Whether a size of the input of a loop's body may differ from one iteration to the next.
+bool may_change(Value input, const Dim& size);
+
 }  // namespace tenon

@@ -78,26 +78,34 @@ class Evaluation {
 
   Results operator()(const Loop& loop) const {
     const int carried = loop.carried_count;
-    Results inputs(x_.begin() + 1, x_.end());
+    const std::span<const Tensor> given = x_.subspan(loop.first_operand());
+    const std::int64_t limit =
+        loop.is_counted ? loop.iterations.evaluate(sizes_.values()) : x_[0].at<std::int64_t>(0);
+    Results inputs(1);
+    inputs.append_range(given);
     std::vector<Results> collected(node_.results.size() - carried);
     std::int64_t iteration = 0;
-    for (bool proceed = is_true(x_[1]); proceed && iteration < x_[0].at<std::int64_t>(0);) {
+    for (bool proceed = loop.is_counted || is_true(x_[1]); proceed && iteration < limit;) {
       inputs[0] = Tensor::scalar(iteration++);
+      for (int k = carried; k < carried + loop.scanned_count; ++k) {
+        const Extents& whole = given[k].extents();
+        inputs[k + 1] = gather(given[k], inputs[0], 0, {whole.begin() + 1, whole.end()});
+      }
       const Results outputs = run_graph(*loop.body, inputs, sizes_);
-      proceed = is_true(outputs[0]);
-      std::copy_n(outputs.begin() + 1, carried, inputs.begin() + 1);
+      proceed = loop.is_counted || is_true(outputs[0]);
+      std::copy_n(outputs.begin() + loop.first_output(), carried, inputs.begin() + 1);
       for (std::size_t k = 0; k < collected.size(); ++k) {
-        collected[k].push_back(outputs[1 + carried + k]);
+        collected[k].push_back(outputs[loop.first_output() + carried + k]);
       }
     }
-    sizes_.bind(loop.iterations, iteration, describe(node_));
+    if (!loop.is_counted) sizes_.bind(loop.iterations, iteration, describe(node_));
     Results results(inputs.begin() + 1, inputs.begin() + 1 + carried);
     for (const Results& items : collected) {
       const TensorType& type = node_.results[results.size()].type;
       std::byte* end = results.emplace_back(type.element, numbers(type.shape)).data();
       for (const Tensor& item : items) end = std::copy_n(item.data(), item.byte_size(), end);
     }
-    return results;
+    return bound(std::move(results));
   }
 
   Results operator()(const HostCall& call) const {

@@ -14,16 +14,25 @@ std::string name_of(const Step& step) {
                                      : fmt::format("node '{}'", description.origins.front());
 }
 
-template <class T>
-T scalar(const TensorView& tensor) {
-  return *reinterpret_cast<const T*>(tensor.data());
-}
-
-bool is_true(const TensorView& tensor) {
-  return scalar<std::uint8_t>(tensor) != 0;
-}
-
 }  // namespace
+
+bool Frame::is_held(int buffer) const {
+  return block_->buffers[buffer].home == Buffer::Home::held;
+}
+
+void Frame::add_regions(ReadyStep& ready) {
+  const Step& step = *ready.step;
+  if (const auto* loop = std::get_if<Repeat>(&step.action)) {
+    ready.repetition.emplace(*block_, step, ready.regions.emplace_back(*program_, *loop->body));
+  } else if (const auto* choice = std::get_if<Branch>(&step.action)) {
+    for (const Block* block : {choice->then_block.get(), choice->else_block.get()}) {
+      Frame& region = ready.regions.emplace_back(*program_, *block);
+      for (int k = 0; k < std::ssize(step.writes); ++k) {
+        if (!is_held(step.writes[k])) region.borrow_output(k);
+      }
+    }
+  }
+}
 
 std::vector<TensorView> Frame::operands(const Step& step) const {
   std::vector<TensorView> views;
@@ -35,18 +44,15 @@ std::vector<TensorView> Frame::operands(const Step& step) const {
 }
 
 void Frame::hold(const Step& step, std::vector<Tensor> results) {
-  if (results.size() != step.writes.size()) {
-    throw InputError(fmt::format("{} gave {} results, but must give {}", name_of(step),
-                                 results.size(), step.writes.size()));
-  }
   const std::string source = "the result of " + name_of(step);
   std::vector<std::string> unbound = step.binds;
-  for (auto&& [buffer, result] : std::views::zip(step.writes, results)) {
+  auto buffers = step.writes | std::views::filter([&](int buffer) { return is_held(buffer); });
+  for (auto&& [buffer, result] : std::views::zip(buffers, results)) {
     const TensorType& type = block_->buffers[buffer].type;
     sizes_.bind_result(source, type, view(result), unbound);
     // Later results must agree with this one.
     std::erase_if(unbound, [&](const std::string& name) { return sizes_.values().contains(name); });
-    addresses_[buffer] = result.data();
+    aim(buffer, result.data());
     held_[buffer] = std::move(result);
   }
 }
@@ -55,6 +61,10 @@ void Frame::call_host(const Step& step, const primitive::HostCall& call) {
   const auto arguments =
       operands(step) | std::views::transform(&Tensor::borrow) | std::ranges::to<std::vector>();
   std::vector<Tensor> results = (*call.function)(arguments);
+  if (results.size() != step.writes.size()) {
+    throw InputError(fmt::format("{} gave {} results, but must give {}", name_of(step),
+                                 results.size(), step.writes.size()));
+  }
   for (Tensor& result : results) {
     // An operand that is handed back would outlive its place in the arena.
     const auto is_result = [&](const Tensor& operand) { return operand.data() == result.data(); };
@@ -72,49 +82,35 @@ void Frame::measure(const Step& step, const primitive::Measure& measure) {
 }
 
 void Frame::branch(ReadyStep& ready) {
-  const std::vector<TensorView> arguments = operands(*ready.step);
-  Frame& chosen = ready.regions[is_true(arguments.front()) ? 0 : 1];
-  chosen.bind(sizes_, std::span(arguments).subspan(1));
-  chosen.run();
-  hold(*ready.step, chosen.kept_outputs_);
-}
-
-void Frame::repeat(ReadyStep& ready, const Repeat& loop) {
   const Step& step = *ready.step;
-  Frame& body = ready.regions.front();
-  std::vector<TensorView> arguments = operands(step);
-  const auto limit = scalar<std::int64_t>(arguments[0]);
-  bool proceed = is_true(arguments[1]);
-  std::int64_t iteration = 0;
-  arguments.erase(arguments.begin());
-  arguments[0] = view(&iteration, {});
-
+  Frame& chosen = ready.regions[*ready.arguments[0] != std::byte{} ? 0 : 1];
+  if (!chosen.is_bound()) {
+    const std::vector<TensorView> views = operands(step);
+    chosen.bind(sizes_, std::span(views).subspan(1));
+  }
+  for (int k = 1; k < std::ssize(step.reads); ++k) chosen.aim_input(k - 1, ready.arguments[k]);
+  for (int k = 0; k < std::ssize(step.writes); ++k) {
+    if (chosen.is_borrowed_[k]) chosen.aim_output(k, addresses_[step.writes[k]]);
+  }
+  chosen.run();
+  if (step.binds.empty()) return;
   std::vector<Tensor> results;
-  results.reserve(step.writes.size());
-  for (int k = 0; k < loop.carried_count; ++k) {
-    results.push_back(Tensor::borrow(arguments[k + 1]).clone());
-  }
-  std::vector<std::vector<std::byte>> collected(step.writes.size() - loop.carried_count);
-  for (; proceed && iteration < limit; ++iteration) {
-    for (int k = 0; k < loop.carried_count; ++k) arguments[k + 1] = view(results[k]);
-    body.bind(sizes_, arguments);
-    body.run();
-    proceed = is_true(view(body.kept_output(0)));
-    // Each carried value alternates between two buffers.
-    for (int k = 0; k < loop.carried_count; ++k) std::swap(results[k], body.kept_output(k + 1));
-    for (const auto& [k, bytes] : std::views::enumerate(collected)) {
-      const Tensor& item = body.kept_output(static_cast<int>(k) + 1 + loop.carried_count);
-      bytes.insert(bytes.end(), item.data(), item.data() + item.byte_size());
-    }
-  }
-
-  sizes_.bind(loop.iterations, iteration, name_of(step));
-  for (const std::vector<std::byte>& bytes : collected) {
-    const TensorType& type = block_->buffers[step.writes[results.size()]].type;
-    results.emplace_back(type.element, evaluate(type.shape, sizes_.values()));
-    std::ranges::copy(bytes, results.back().data());
+  for (int k = 0; k < std::ssize(step.writes); ++k) {
+    if (!chosen.is_borrowed_[k]) results.push_back(chosen.kept_output(k));
   }
   hold(step, std::move(results));
+}
+
+void Frame::repeat(ReadyStep& ready, const primitive::Loop& loop) {
+  const Step& step = *ready.step;
+  Frame& body = ready.regions.front();
+  Repetition& repetition = *ready.repetition;
+  if (!body.is_bound() || repetition.changes_sizes()) {
+    repetition.resize(operands(step), sizes_.values());
+  }
+  const std::int64_t iterations = repetition.run(body, sizes_, ready.arguments);
+  if (!loop.is_counted) sizes_.bind(loop.iterations, iterations, name_of(step));
+  if (!step.binds.empty()) hold(step, repetition.held_results(sizes_.values()));
 }
 
 }  // namespace tenon::runtime

@@ -33,13 +33,13 @@ Frame::Frame(const LoadedProgram& program, const Block& block)
       block_(&block),
       layout_(&program.layouts.at(&block)),
       placed_outputs_(block.outputs.size()),
+      addresses_(block.buffers.size()),
       footprints_(block.buffers.size()),
+      uses_(block.buffers.size()),
       kept_outputs_(block.outputs.size()),
+      is_borrowed_(block.outputs.size()),
       segments_(layout_->segments.size()),
       kernels_(block.steps.size()) {
-  for (const Buffer& buffer : block.buffers) {
-    addresses_.push_back(const_cast<std::byte*>(buffer.constant.data()));
-  }
   for (const auto& [number, tenants] : std::views::enumerate(layout_->output_tenants)) {
     for (const int buffer : tenants) footprints_[buffer] = {-1 - static_cast<int>(number), 0, 1};
   }
@@ -47,15 +47,17 @@ Frame::Frame(const LoadedProgram& program, const Block& block)
     ReadyStep& ready = steps_.emplace_back();
     ready.step = &step;
     ready.arguments.resize(step.reads.size() + step.writes.size());
+    std::byte** argument = ready.arguments.data();
+    for (const int buffer : step.reads) uses_[buffer].push_back(argument++);
+    for (const int buffer : step.writes) uses_[buffer].push_back(argument++);
     if (const auto* kernel = std::get_if<KernelCall>(&step.action)) {
       kernels_[steps_.size() - 1] = {program.linkage.functions[kernel->function], kernel,
                                      ready.arguments.data()};
-    } else if (const auto* choice = std::get_if<Branch>(&step.action)) {
-      ready.regions.emplace_back(program, *choice->then_block);
-      ready.regions.emplace_back(program, *choice->else_block);
-    } else if (const auto* loop = std::get_if<Repeat>(&step.action)) {
-      ready.regions.emplace_back(program, *loop->body);
     }
+    add_regions(ready);
+  }
+  for (int buffer = 0; buffer < std::ssize(block.buffers); ++buffer) {
+    aim(buffer, const_cast<std::byte*>(block.buffers[buffer].constant.data()));
   }
 }
 
@@ -76,14 +78,18 @@ void Frame::bind(const ShapeBinder& outer, std::span<const TensorView> inputs,
     outer_sizes_ = outer.values();
     inputs_.emplace(std::from_range, inputs);
 
-    const bool serial = std::ranges::all_of(kernels_, &ReadyKernel::call) &&
-                        (steps_.empty() || steps_.front().team_size == 1);
+    // A branch enters the arena by itself if it must. A loop should not do so on every iteration.
+    const auto is_serial = [](const ReadyStep& ready) {
+      return ready.team_size == 1 && !ready.routine && !ready.repetition;
+    };
+    const bool serial = segments_.size() == 1 && std::ranges::all_of(steps_, is_serial);
     uses_threads_ = program_->executable.threads > 1 && !serial;
-    const bool is_plain = serial && steps_.size() == 1 && !program_->executable.poison;
+    const bool is_plain =
+        serial && steps_.size() == 1 && kernels_[0].call && !program_->executable.poison;
     only_kernel_ = is_plain ? kernels_.data() : nullptr;
   }
-  for (const auto& [number, input] : std::views::enumerate(inputs)) {
-    addresses_[number] = const_cast<std::byte*>(input.data());
+  for (int number = 0; number < std::ssize(inputs); ++number) {
+    aim_input(number, inputs[number].data());
   }
   std::ranges::fill(std::ranges::copy(outputs, placed_outputs_.begin()).out, placed_outputs_.end(),
                     std::nullopt);
@@ -109,6 +115,7 @@ void Frame::prepare(int segment_number) {
     if (kernels_[position].call) continue;
     form_team(std::exchange(first_kernel, position + 1), position);
     ReadyStep& ready = steps_[position];
+    for (Frame& region : ready.regions) region.inputs_.reset();
     if (const auto* call = std::get_if<LibraryCall>(&ready.step->action)) {
       ready.routine =
           program_->linkage.prepare_library_call(*call, sizes, program_->executable.threads);
@@ -126,7 +133,7 @@ void Frame::place_in_arena(int segment_number) {
   std::byte* arena = segments_[segment_number].arena.reserve(plan.bytes);
   for (const auto& [slot, need, offset] : std::views::zip(segment.slots, needs, plan.offsets)) {
     for (const int buffer : layout_->slots[slot].buffers) {
-      addresses_[buffer] = arena + offset;
+      aim(buffer, arena + offset);
       footprints_[buffer] = {segment_number, offset, offset + need.bytes};
     }
   }
@@ -169,11 +176,12 @@ void Frame::reserve_scratch(const Segment& segment) try {
   throw;
 }
 
-/// Places a prepared segment's outputs, and fills in its steps' arguments.
+/// Places a prepared segment's outputs.
 void Frame::point(int segment_number) {
   const Segment& segment = layout_->segments[segment_number];
   for (const auto& [number, extents] :
        std::views::zip(segment.outputs, segments_[segment_number].output_extents)) {
+    if (is_borrowed_[number]) continue;
     const auto& [name, type] = block_->outputs[number];
     std::byte* address = nullptr;
     if (const std::optional<TensorView>& placed = placed_outputs_[number]) {
@@ -186,13 +194,7 @@ void Frame::point(int segment_number) {
       if (!kept.data() || kept.extents() != extents) kept = Tensor(type.element, extents);
       address = kept.data();
     }
-    for (const int buffer : layout_->output_tenants[number]) addresses_[buffer] = address;
-  }
-  for (int position = segment.first_step; position < segment.end_step; ++position) {
-    ReadyStep& ready = steps_[position];
-    auto argument = ready.arguments.begin();
-    for (const int buffer : ready.step->reads) *argument++ = addresses_[buffer];
-    for (const int buffer : ready.step->writes) *argument++ = addresses_[buffer];
+    aim_output(number, address);
   }
 }
 
@@ -256,7 +258,7 @@ void Frame::run_step(ReadyStep& ready) {
                  [&](const primitive::HostCall& call) { call_host(step, call); },
                  [&](const primitive::Measure& symbols) { measure(step, symbols); },
                  [&](const Branch&) { branch(ready); },
-                 [&](const Repeat& loop) { repeat(ready, loop); },
+                 [&](const Repeat& loop) { repeat(ready, loop.loop); },
              },
              step.action);
 }

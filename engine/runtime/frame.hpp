@@ -10,6 +10,7 @@
 
 #include "hazards.hpp"
 #include "loaded_program.hpp"
+#include "repetition.hpp"
 #include "team.hpp"
 
 namespace tenon::runtime {
@@ -39,6 +40,17 @@ class Frame {
   /// An output that the frame keeps. It may be taken or swapped before the next `bind`.
   Tensor& kept_output(int number) { return kept_outputs_[number]; }
 
+  // A region is bound once for each set of sizes. Between its runs only addresses change.
+  bool is_bound() const { return inputs_.has_value(); }
+  /// Says that the frame is not to keep this output: `aim_output` will place it before each run.
+  void borrow_output(int number) { is_borrowed_[number] = true; }
+  void aim_input(int number, const std::byte* address) {
+    aim(number, const_cast<std::byte*>(address));
+  }
+  void aim_output(int number, std::byte* address) {
+    for (const int buffer : layout_->output_tenants[number]) aim(buffer, address);
+  }
+
  private:
   /// A step with its sizes evaluated.
   struct ReadyStep {
@@ -48,6 +60,7 @@ class Frame {
     const Step* step = nullptr;
     std::unique_ptr<LibraryRoutine> routine;
     std::vector<Frame> regions;
+    std::optional<Repetition> repetition;
   };
 
   /// Memory that only grows.
@@ -71,17 +84,24 @@ class Frame {
   void form_team(int first_step, int end_step);
   void reserve_scratch(const Segment& segment);
   void point(int segment_number);
+  void aim(int buffer, std::byte* address) {
+    addresses_[buffer] = address;
+    for (std::byte** argument : uses_[buffer]) *argument = address;
+  }
 
   void run_in_arena(Times* times);
   void run_segments(Times* times);
   void run_watched(int position, Times* times);
   void run_step(ReadyStep& ready);
   // The steps that leave generated code, in control_flow.cpp.
+  void add_regions(ReadyStep& ready);
+  bool is_held(int buffer) const;
   std::vector<TensorView> operands(const Step& step) const;
   void call_host(const Step& step, const primitive::HostCall& call);
   void measure(const Step& step, const primitive::Measure& measure);
   void branch(ReadyStep& ready);
-  void repeat(ReadyStep& ready, const Repeat& loop);
+  void repeat(ReadyStep& ready, const primitive::Loop& loop);
+  /// Takes a tensor for each held buffer that the step writes, and binds symbols to their sizes.
   void hold(const Step& step, std::vector<Tensor> results);
 
   const ReadyKernel* only_kernel_ = nullptr;  ///< Set when a run is one serial call.
@@ -101,7 +121,9 @@ class Frame {
 
   std::vector<std::byte*> addresses_;  ///< By buffer.
   std::vector<Footprint> footprints_;  ///< By buffer.
+  std::vector<std::vector<std::byte**>> uses_;  ///< By buffer: its places among the arguments.
   std::vector<Tensor> kept_outputs_;
+  std::vector<bool> is_borrowed_;  ///< By output.
   std::map<int, Tensor> held_;
   std::vector<SegmentState> segments_;
 

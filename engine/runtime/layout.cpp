@@ -28,8 +28,7 @@ std::vector<alloc::StepUse> arena_uses(const Block& block) {
 }
 
 bool ends_segment(const Step& step) {
-  return !std::holds_alternative<KernelCall>(step.action) &&
-         !std::holds_alternative<LibraryCall>(step.action);
+  return !step.binds.empty();
 }
 
 }  // namespace

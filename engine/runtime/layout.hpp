@@ -7,8 +7,8 @@
 
 namespace tenon::runtime {
 
-/// A run of steps that needs no news from the data. It ends with a step that binds symbols or
-/// provides memory. Most programs have one.
+/// A run of steps that needs no news from the data. It ends with a step that binds symbols.
+/// Most programs have one.
 struct Segment {
   int first_step = 0;
   int end_step = 0;

@@ -141,7 +141,6 @@ void Lowering::lower_to_library(const Node& node) {
   const Value weights = node.operands[1];
   const Value result = node.result();
   const int rank = result.rank();
-  Arrays& arrays = placement_.arrays;
 
   runtime::LibraryCall call{.source = with_rank(source.shape(), rank),
                             .weights = with_rank(weights.shape(), rank),
@@ -161,11 +160,7 @@ void Lowering::lower_to_library(const Node& node) {
   const auto layout = [&](Value value) {
     return call.convolution ? channels_last(rank) : row_major(value.rank());
   };
-  ArrayId array = destination(result);
-  if (arrays[array].part_of || arrays[array].order.value_or(layout(result)) != layout(result)) {
-    array = arrays.add(result.type());
-  }
-  arrays[array].order = layout(result);
+  const ArrayId array = dense_destination(result, layout(result));
 
   runtime::Step step{
       .reads = {densely(source, layout(source)), densely(weights, row_major(weights.rank()))},

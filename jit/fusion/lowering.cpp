@@ -193,8 +193,9 @@ void Lowering::lower_call(const Node& node) {
   std::visit(Overloaded{
                  [&](const HostCall& host) { step.action = host; },
                  [&](const Measure& measure) { step.action = measure; },
-                 [&](const Loop& loop) {
-                   step.action = runtime::Repeat{nullptr, loop.carried_count, loop.iterations};
+                 [&](Loop loop) {
+                   loop.body = nullptr;
+                   step.action = runtime::Repeat{nullptr, std::move(loop)};
                  },
                  [&](const auto&) { step.action = runtime::Branch{}; },
              },
@@ -204,7 +205,12 @@ void Lowering::lower_call(const Node& node) {
     step.operand_types.push_back(operand.type());
   }
   for (const Value result : node.values()) {
-    step.writes.push_back(placement_.arrays.add(result.type(), Home::held));
+    const auto is_new = [&](const Dim& size) {
+      return size.as_symbol() && std::ranges::contains(node.binds, *size.as_symbol());
+    };
+    const bool is_planned = !call.regions.empty() && std::ranges::none_of(result.shape(), is_new);
+    step.writes.push_back(is_planned ? dense_destination(result, row_major(result.rank()))
+                                     : placement_.arrays.add(result.type(), Home::held));
     placement_.array_of[result.id()] = step.writes.back();
   }
   step.binds = node.binds;
@@ -219,6 +225,16 @@ void Lowering::lower_call(const Node& node) {
 ArrayId Lowering::destination(Value value) {
   ArrayId& array = destinations_[value.id()];
   if (array < 0) array = placement_.arrays.add(value.type());
+  return array;
+}
+
+ArrayId Lowering::dense_destination(Value value, const AxisOrder& order) {
+  Arrays& arrays = placement_.arrays;
+  ArrayId array = destination(value);
+  if (arrays[array].part_of || arrays[array].order.value_or(order) != order) {
+    array = arrays.add(value.type());
+  }
+  arrays[array].order = order;
   return array;
 }
 

@@ -57,6 +57,8 @@ class Lowering {
 
   /// The array that `value` is to be stored in.
   ArrayId destination(Value value);
+  /// The same, if a call can fill that densely in `order`, and otherwise a new array.
+  ArrayId dense_destination(Value value, const AxisOrder& order);
   /// Adds a stage that gives each element of `array` the expression that `element` makes.
   void fill(ArrayId array, const Fill& element);
   void copy(Value value, ArrayId array);

@@ -196,17 +196,30 @@ struct If {
   bool operator==(const If&) const = default;
 };
 
-/// (limit, condition, carried..., arguments...): runs the body while the boolean scalar condition
-/// holds, at most `limit` (an i64 scalar) times.
+/// Runs a body over and over, in one of two ways.
 ///
-/// The body takes (iteration, carried..., arguments...) and gives (condition, carried...,
-/// collected...). Carried values keep their shapes. The results are (carried..., collected...),
-/// with what was collected stacked along a new first axis of size `iterations`.
+/// - (carried..., scanned..., arguments...), if `is_counted`: exactly `iterations` times, which is
+///   the length of each scanned operand's first axis.
+/// - (limit, condition, carried..., arguments...): while the boolean scalar condition holds, at most
+///   `limit` (an i64 scalar) times. The body gives the next condition ahead of its other results,
+///   and `iterations` is a new symbol.
+///
+/// The body takes (iteration, carried..., an item of each scanned..., arguments...) and gives
+/// (carried..., collected...). The results are the same, with what was collected stacked along a new
+/// first axis. A carried size may change only where the body's input has a new symbol for it.
 struct Loop {
   static constexpr std::string_view label = "loop";
   std::shared_ptr<const Graph> body;
   int carried_count = 0;
-  Dim iterations;  ///< A new symbol.
+  Dim iterations;
+  bool is_counted = false;
+  int scanned_count = 0;
+  /// Where a carried size may change, these hold new symbols. Graph::add fills them in.
+  std::vector<TensorType> results{};
+
+  /// Where the carried values start, among the operands and among the body's outputs.
+  int first_operand() const { return is_counted ? 0 : 2; }
+  int first_output() const { return is_counted ? 0 : 1; }
   bool operator==(const Loop&) const = default;
 };
 

@@ -16,6 +16,7 @@
 #include <tenon/operators/normalization.hpp>
 #include <tenon/operators/quantization.hpp>
 #include <tenon/operators/random.hpp>
+#include <tenon/operators/recurrent.hpp>
 #include <tenon/operators/reductions.hpp>
 #include <tenon/operators/sampling.hpp>
 #include <tenon/operators/shapes.hpp>

@@ -23,7 +23,7 @@ struct Buffer {
     output,    ///< The caller's if bound, and otherwise the Context's.
     constant,  ///< The Program's.
     arena,     ///< Planned, and reused once it is dead.
-    held,      ///< Provided by the host call, branch or loop that writes it.
+    held,      ///< Provided by the step that writes it: a host call, or one that learns its size.
   };
 
   Home home = Home::arena;
@@ -66,8 +66,7 @@ struct Branch {
 };
 struct Repeat {
   std::shared_ptr<const Block> body;
-  int carried_count = 0;
-  Dim iterations;
+  primitive::Loop loop;  ///< Without its graph.
 };
 
 struct Step {

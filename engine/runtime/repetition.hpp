@@ -1,0 +1,56 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include <tenon/runtime/executable.hpp>
+#include <tenon/shape_binder.hpp>
+
+namespace tenon::runtime {
+
+class Frame;
+
+/// The state of one loop for one Context. Unless a carried size changes, an iteration only moves
+/// pointers: the body reads its items and writes what it collects in place, and each carried value
+/// alternates between the loop's result and a spare buffer.
+class Repetition {
+ public:
+  /// For a Repeat `step` of `block`.
+  Repetition(const Block& block, const Step& step, Frame& body);
+
+  /// Whether a carried size may change, so that each run needs a `resize`.
+  bool changes_sizes() const;
+  /// Takes note of the sizes of the step's operands.
+  void resize(std::span<const TensorView> operands, const Bindings& sizes);
+  /// `arguments` are the step's. Gives the number of iterations.
+  std::int64_t run(Frame& body, const ShapeBinder& sizes, std::span<std::byte* const> arguments);
+  /// The results that the last run had no planned memory for. They last until the next.
+  std::vector<Tensor> held_results(const Bindings& sizes) const;
+
+ private:
+  struct Carried {
+    bool changes_size = false;
+    Tensor spare{};  ///< If the size changes: the latest value.
+    const std::byte* latest = nullptr;
+  };
+
+  struct Collected {
+    const TensorType* type = nullptr;
+    std::int64_t item_bytes = 0;
+    std::vector<std::byte> items{};  ///< Used only if the count is not known beforehand.
+  };
+
+  void aim_carried(Frame& body, std::span<std::byte* const> results);
+  void aim_items(Frame& body, std::span<std::byte* const> given, std::span<std::byte* const> results);
+  void take_changed(Frame& body);
+
+  const primitive::Loop* loop_;
+  std::vector<Carried> carried_;
+  std::vector<Collected> collected_;
+  std::vector<TensorView> inputs_;  ///< The body's. Only their types and sizes count.
+  std::int64_t count_ = 0;          ///< Of a counted loop.
+  std::int64_t iteration_ = 0;
+  std::byte proceeds_{};
+};
+
+}  // namespace tenon::runtime
