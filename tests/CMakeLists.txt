@@ -21,7 +21,7 @@ tenon_tests(engine/operators tenon_operators tenon_test_support)
 tenon_tests(engine/onnx tenon_onnx tenon_test_support)
 tenon_tests(passes tenon_passes tenon_onnx tenon_test_support)
 tenon_tests(jit/machine tenon_machine tenon_llvm)
-tenon_tests(engine/runtime tenon_jit tenon_test_support TBB::tbb)
+tenon_tests(engine/runtime tenon_jit tenon_onnx tenon_test_support TBB::tbb)
 target_include_directories(test_engine_runtime PRIVATE ${PROJECT_SOURCE_DIR}/engine/runtime)
 tenon_tests(jit tenon_jit tenon_test_support)
 

@@ -1,7 +1,8 @@
 // Keeps one engine and one model alive in a process, and times them on request.
 //
 // The argument is a JSON object: "model", "threads", "dimensions", "inputs" (a .npy file for each
-// name), "folder", and perhaps "further_inputs" (a list of the same, for a mix) and "fixes_sizes".
+// name), "folder", and perhaps "further_inputs" (a list of the same, for a mix), "fixes_sizes"
+// and "feedback" (for some inputs, the number of the output of the call before that they take).
 // The runner runs the model, saves the outputs in that folder, and writes one line of JSON:
 // "outputs" (the files), "first_result_seconds" (from before the model is opened), "peak_bytes"
 // (resident, after two runs), "first_call_seconds", "version" and perhaps "work".
@@ -104,7 +105,11 @@ void serve(const json& request) {
   const std::unique_ptr<Engine> engine = load(job);
   engine->allocate_outputs(job.calls.front());
   const Seconds first_result = starting.elapsed();
-  for (Call& call : job.calls | std::views::drop(1)) engine->allocate_outputs(call);
+  const std::map<std::string, int> feedback = request.value("feedback", json::object());
+  for (auto&& [previous, call] : job.calls | std::views::pairwise) {
+    for (const auto& [name, output] : feedback) call.inputs.at(name) = previous.outputs.at(output);
+    engine->allocate_outputs(call);
+  }
 
   json answer = first_call(*engine, job.calls, request.at("folder"));
   answer["first_result_seconds"] = first_result.count();

@@ -3,7 +3,7 @@
 import itertools
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import TypeAlias
@@ -11,7 +11,7 @@ from typing import TypeAlias
 import numpy as np
 import onnx
 
-from model_inputs import make_inputs, symbolic_dimensions
+from model_inputs import Array, make_inputs, symbolic_dimensions
 from suite.catalogue import Workload
 from suite.checking import check_outputs
 from suite.engines import INTERPRETER, XLA, Engine
@@ -36,21 +36,27 @@ def symbols_of(workload: Workload) -> set[str]:
     return symbolic_dimensions(onnx.load(workload.path, load_external_data=False).graph)
 
 
-def write_job(workload: Workload, given: Sizes, folder: Path) -> dict[str, object]:
-    """A job with a call for each combination of the sizes."""
-    sizes = {name: given.get(name, [1]) for name in sorted(symbols_of(workload))}
-    calls = []
-    for number, chosen in enumerate(itertools.product(*sizes.values())):
-        inputs = make_inputs(workload.path, dict(zip(sizes, chosen, strict=True)))
+def save_calls(calls: Iterable[Mapping[str, Array]], folder: Path) -> dict[str, object]:
+    """Saves each call's inputs, and gives the part of a job that names the files."""
+    saved = []
+    for number, inputs in enumerate(calls):
         files = {name: str(folder / f"input_{number}_{k}.npy") for k, name in enumerate(inputs)}
         for name, values in inputs.items():
             np.save(files[name], values)
-        calls.append(files)
-    return {
+        saved.append(files)
+    return {"inputs": saved[0], "further_inputs": saved[1:]}
+
+
+def write_job(workload: Workload, given: Sizes, folder: Path) -> dict[str, object]:
+    """A job with a call for each combination of the sizes."""
+    sizes = {name: given.get(name, [1]) for name in sorted(symbols_of(workload))}
+    calls = (
+        make_inputs(workload.path, dict(zip(sizes, chosen, strict=True)))
+        for chosen in itertools.product(*sizes.values())
+    )
+    return save_calls(calls, folder) | {
         "model": str(workload.path),
         "dimensions": {name: each[0] for name, each in sizes.items() if len(set(each)) == 1},
-        "inputs": calls[0],
-        "further_inputs": calls[1:],
     }
 
 

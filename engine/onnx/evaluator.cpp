@@ -1,18 +1,28 @@
 #include "evaluator.hpp"
 
 #include <tenon/interpreter.hpp>
+#include <tenon/shape_binder.hpp>
 
 namespace tenon::importer {
 namespace {
 
 /// A value's contents can be fixed even where its operands' are not.
-std::optional<Tensor> static_contents(Value value) {
-  if (!value.contents() || !is_static(*value.contents())) return std::nullopt;
+std::optional<Tensor> contents_at(Value value, const Bindings& sizes) {
+  const auto is_known = [&](const Dim& dim) {
+    return std::ranges::all_of(dim.symbols(), [&](auto& symbol) { return sizes.contains(symbol); });
+  };
+  if (!value.contents() || !std::ranges::all_of(*value.contents(), is_known)) return std::nullopt;
   Tensor tensor(value.element_type(), evaluate(value.shape()));
   dispatch(tensor.type(), [&]<class T>(T) {
-    std::ranges::copy(evaluate(*value.contents()), tensor.elements<T>().begin());
+    std::ranges::copy(evaluate(*value.contents(), sizes), tensor.elements<T>().begin());
   });
   return tensor;
+}
+
+Tensor converted(const Tensor& tensor, ElementType type) {
+  Graph graph;
+  const primitive::Elementwise cast{ScalarOperation::cast, type};
+  return interpret(graph.add(cast, {graph.constant(tensor)}), {&tensor, 1})[0];
 }
 
 bool is_computable(const Node& node) {
@@ -20,6 +30,15 @@ bool is_computable(const Node& node) {
 }
 
 }  // namespace
+
+Evaluator::Evaluator(const Graph& graph, const Tensors& examples) : examples_(&examples) {
+  for (const auto& [name, type, default_value] : input_declarations(graph)) {
+    if (!examples.contains(name)) continue;
+    for (const auto& [size, extent] : std::views::zip(type.shape, examples.at(name).extents())) {
+      if (size.as_symbol()) sizes_.emplace(*size.as_symbol(), extent);
+    }
+  }
+}
 
 const std::optional<Tensor>& Evaluator::operator()(Value value) {
   std::vector<Value> stack{value};
@@ -30,7 +49,7 @@ const std::optional<Tensor>& Evaluator::operator()(Value value) {
       stack.pop_back();
     } else if (const auto* input = node.as<primitive::Input>()) {
       settled_[key(next)] = example(*input);
-    } else if (auto fixed = static_contents(next); fixed || !is_computable(node)) {
+    } else if (auto fixed = contents_at(next, sizes_); fixed || !is_computable(node)) {
       settled_[key(next)] = std::move(fixed);
     } else {
       // One operand at a time: the first that is unknown spares evaluating the others.
@@ -53,7 +72,9 @@ std::optional<Tensor> Evaluator::example(const primitive::Input& input) const {
   if (!examples_) return std::nullopt;
   const auto found = examples_->find(input.name);
   const auto tensor = found != examples_->end() ? found->second : input.default_value;
-  return tensor && type_of(*tensor) == input.type ? tensor : std::nullopt;
+  if (!tensor || type_of(*tensor).shape != input.type.shape) return std::nullopt;
+  // A wrong element type is for the run to report, or for the command to convert.
+  return tensor->type() == input.type.element ? tensor : converted(*tensor, input.type.element);
 }
 
 void Evaluator::compute(const Node& node) {

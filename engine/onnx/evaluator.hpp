@@ -11,8 +11,10 @@ namespace tenon::importer {
 /// answers, so the graphs that it has seen must outlive it.
 class Evaluator {
  public:
-  /// With `examples`, an input counts as known if it is among them or has a default.
-  explicit Evaluator(const Tensors* examples = nullptr) : examples_(examples) {}
+  Evaluator() = default;
+  /// An input of `graph` counts as known if it is among the examples or has a default, and so do
+  /// the examples' sizes.
+  Evaluator(const Graph& graph, const Tensors& examples);
 
   const std::optional<Tensor>& operator()(Value value);
 
@@ -24,7 +26,8 @@ class Evaluator {
   /// Settles the results of a node whose operands are settled.
   void compute(const Node& node);
 
-  const Tensors* examples_;
+  const Tensors* examples_ = nullptr;
+  Bindings sizes_;
   std::map<Key, std::optional<Tensor>> settled_;
 };
 

@@ -1,6 +1,9 @@
 #include "files.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <charconv>
@@ -30,6 +33,19 @@ std::int64_t byte_count(const std::map<std::string, std::string>& entries, const
   return count;
 }
 
+/// Null if the file cannot be mapped. The mapping is private, so writing to it spares the file.
+std::shared_ptr<std::byte> map_file(const fs::path& path, std::int64_t offset, std::int64_t bytes) {
+  const std::int64_t lead = offset % sysconf(_SC_PAGESIZE);
+  const auto length = static_cast<std::size_t>(lead + bytes);
+  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (file < 0) return nullptr;
+  void* mapping =
+      mmap(nullptr, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, file, offset - lead);
+  close(file);
+  if (mapping == MAP_FAILED) return nullptr;
+  return {static_cast<std::byte*>(mapping) + lead, [=](const std::byte*) { munmap(mapping, length); }};
+}
+
 }  // namespace
 
 std::ifstream open_file(const fs::path& path) {
@@ -57,9 +73,10 @@ std::string read_text_file(const fs::path& path) {
   return {std::istreambuf_iterator<char>(file), {}};
 }
 
-std::shared_ptr<std::byte> read_external_data(const fs::path& folder,
-                                              const std::map<std::string, std::string>& entries,
-                                              std::int64_t bytes) {
+std::shared_ptr<std::byte> external_data(const fs::path& folder,
+                                         const std::map<std::string, std::string>& entries,
+                                         const Tensor& header) {
+  const std::int64_t bytes = header.byte_size();
   const fs::path location =
       fs::path(entries.contains("location") ? entries.at("location") : "").lexically_normal();
   if (location.empty() || location.has_root_path() || *location.begin() == "..") {
@@ -75,11 +92,16 @@ std::shared_ptr<std::byte> read_external_data(const fs::path& folder,
   if (bytes == 0) return allocate(0);
 
   const fs::path path = folder / location;
+  if (std::error_code ignored; fs::is_other(path, ignored)) refuse(path, "is not a regular file");
   std::ifstream file = open_file(path);
   const std::int64_t size = file.seekg(0, std::ios::end).tellg();
   if (size - bytes < offset) {
     refuse(path, fmt::format("has {} bytes, too few for {} at offset {}; download it again", size,
                              bytes, offset));
+  }
+  constexpr std::int64_t fewest_mapped_bytes = 64 << 10;
+  if (bytes >= fewest_mapped_bytes && offset % size_of(header.type()) == 0) {
+    if (std::shared_ptr<std::byte> mapped = map_file(path, offset, bytes)) return mapped;
   }
   std::shared_ptr<std::byte> data = allocate_pages(bytes);
   if (!file.seekg(offset).read(reinterpret_cast<char*>(data.get()), bytes)) {

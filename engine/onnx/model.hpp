@@ -20,7 +20,7 @@ struct ModelGraph;
 
 /// A kind of attribute that no supported operator takes is held as std::monostate.
 using Attribute = std::variant<std::monostate, std::int64_t, float, std::string, Tensor, Extents,
-                               std::vector<float>, std::shared_ptr<const ModelGraph>>;
+                               std::vector<float>, std::vector<std::string>, std::shared_ptr<const ModelGraph>>;
 
 struct ModelNode {
   /// The node's own name, or else its operator and first output, as in "Add:sum".
@@ -38,6 +38,8 @@ struct Declaration {
   std::string name;
   std::optional<ElementType> type;
   std::optional<std::vector<std::optional<Dim>>> shape;
+  bool is_sequence = false;  ///< If so, the type and the shape are those of its elements.
+  bool is_optional = false;
 };
 
 struct ModelGraph {
@@ -59,8 +61,10 @@ std::function<Tensor()> reloader(const std::filesystem::path& file, const std::s
 
 // reader.cpp. These throw InputError for what is not a model, and GraphError for an ill-formed one.
 Model read_binary_model(const std::filesystem::path& path);
-/// External weights are sought in `folder`.
-Model parse_text_model(std::string_view text, const std::filesystem::path& folder);
+/// External weights are sought in `folder`, and refused if there is none.
+Model parse_binary_model(std::span<const std::byte> bytes,
+                         const std::optional<std::filesystem::path>& folder);
+Model parse_text_model(std::string_view text, const std::optional<std::filesystem::path>& folder);
 Tensor read_tensor(const std::filesystem::path& path);
 /// The type that a TensorProto.DataType stands for. Throws GraphError if Tenon lacks it.
 ElementType element_type(std::int64_t code);

@@ -2,6 +2,7 @@
 #include <tenon/onnx.hpp>
 
 #include "call.hpp"
+#include "containers.hpp"
 #include "files.hpp"
 #include "scope.hpp"
 
@@ -30,6 +31,42 @@ Value add_input(Graph& graph, Declaration input, const std::optional<Tensor>& de
   return graph.input(input.name, *input.type, shape, default_value);
 }
 
+/// The examples say how long a sequence is, and whether an optional is present.
+Value add_container(Graph& graph, Declaration input, const Tensors& examples) {
+  if (std::exchange(input.is_optional, false)) {
+    std::vector<Value> contents;
+    if (examples.contains(input.is_sequence ? input.name + ".0" : input.name)) {
+      contents = {input.is_sequence ? add_container(graph, input, examples)
+                                    : add_input(graph, input, {}, examples)};
+    }
+    return pack(graph, Container::optional, contents);
+  }
+  if (input.shape) {
+    // The elements need not agree in a size just because it has a name.
+    for (std::optional<Dim>& size : *input.shape) {
+      if (size && !size->is_static()) size.reset();
+    }
+  }
+  std::vector<Value> elements;
+  const std::string name = input.name;
+  while (examples.contains(input.name = fmt::format("{}.{}", name, elements.size()))) {
+    elements.push_back(add_input(graph, input, {}, examples));
+  }
+  expect(!elements.empty(),
+         "input '{0}' is a sequence; supply its elements when the model is loaded, as the inputs "
+         "'{0}.0', '{0}.1' and so on",
+         name);
+  return pack(graph, Container::list, elements);
+}
+
+void add_output(Graph& graph, const std::string& name, Value value) {
+  if (!container_of(value)) return graph.output(name, value);
+  const bool is_numbered = container_of(value) == Container::list;
+  for (const auto& [number, inner] : std::views::enumerate(unpack(value))) {
+    add_output(graph, is_numbered ? fmt::format("{}.{}", name, number) : name, inner);
+  }
+}
+
 /// Symbolic sizes are not compared: exporters name them freely.
 void check_output(const Declaration& output, const TensorType& actual) {
   TensorType declared{output.type.value_or(actual.element), output.shape ? Shape() : actual.shape};
@@ -55,14 +92,18 @@ Graph import(const Model& model, const Tensors& examples) {
   Graph graph;
   std::map<std::string_view, std::optional<Tensor>> defaults;
   for (const auto& [name, tensor] : model.graph.initializers) defaults[name] = tensor;
+  std::vector<Value> inputs;
   for (const Declaration& input : model.graph.inputs) {
-    add_input(graph, input, defaults[input.name], examples);
+    // A Program keeps its defaults as they are, and must not depend on a mapped file.
+    const std::optional<Tensor> default_value = defaults[input.name].transform(&Tensor::clone);
+    inputs.push_back(input.is_sequence || input.is_optional
+                         ? add_container(graph, input, examples)
+                         : add_input(graph, input, default_value, examples));
   }
-  const std::vector<Value> outputs =
-      Scope(model, examples, graph).import(model.graph, graph.inputs());
-  for (std::size_t k = 0; k < outputs.size(); ++k) {
-    check_output(model.graph.outputs[k], outputs[k].type());
-    graph.output(model.graph.outputs[k].name, outputs[k]);
+  const std::vector<Value> outputs = Scope(model, examples, graph).import(model.graph, inputs);
+  for (const auto& [declared, value] : std::views::zip(model.graph.outputs, outputs)) {
+    if (!container_of(value)) check_output(declared, value.type());
+    add_output(graph, declared.name, value);
   }
   return graph;
 }
@@ -83,7 +124,7 @@ std::function<Tensor()> reloader(const std::filesystem::path& file, const std::s
   if (file.empty()) return {};
   return [file, name] {
     for (const auto& [each, tensor] : read_model(file).graph.initializers) {
-      if (each == name) return tensor;
+      if (each == name) return tensor.clone();  // It may be mapped.
     }
     throw InputError(fmt::format("'{}' no longer holds '{}'", file.string(), name));
   };
@@ -101,8 +142,13 @@ Graph load_onnx(const std::filesystem::path& path, const Tensors& examples) {
   return importer::import(model, examples);
 }
 
+Graph load_onnx_bytes(std::span<const std::byte> bytes, const Tensors& examples,
+                      const std::optional<std::filesystem::path>& folder) {
+  return importer::import(importer::parse_binary_model(bytes, folder), examples);
+}
+
 Graph parse_onnx(std::string_view text, const Tensors& examples) {
-  return importer::import(importer::parse_text_model(text, {}), examples);
+  return importer::import(importer::parse_text_model(text, std::nullopt), examples);
 }
 
 Tensor load_onnx_tensor(const std::filesystem::path& path) {

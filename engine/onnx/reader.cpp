@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <clocale>
+#include <spanstream>
 
 #include <tenon/pages.hpp>
 
@@ -55,7 +56,7 @@ const auto& typed_field(const TensorProto& proto) {
 /// Converts messages, and takes the weights out of them rather than copy those.
 class Converter {
  public:
-  explicit Converter(fs::path folder, RawWeights raw = {})
+  explicit Converter(std::optional<fs::path> folder, RawWeights raw = {})
       : folder_(std::move(folder)), raw_(std::move(raw)) {}
 
   Tensor tensor(TensorProto& proto) const {
@@ -94,9 +95,13 @@ class Converter {
                                    describe(header.type(), header.extents()), needed, unit, held));
     };
     if (proto.data_location() == TensorProto::EXTERNAL) {
+      if (!folder_) {
+        throw GraphError(
+            "it lies in an external file, but the model came from memory; name the file's folder");
+      }
       std::map<std::string, std::string> entries;
       for (const auto& entry : proto.external_data()) entries[entry.key()] = entry.value();
-      return read_external_data(folder_, entries, header.byte_size());
+      return external_data(*folder_, entries, header);
     }
     if (const auto raw = raw_.find(&proto); raw != raw_.end() && raw->second.bytes > 0) {
       check(raw->second.bytes, header.byte_size(), "bytes");
@@ -126,11 +131,16 @@ class Converter {
 
   static Declaration declaration(const onnx::ValueInfoProto& proto) {
     Declaration result{proto.name()};
-    if (proto.type().value_case() == onnx::TypeProto::VALUE_NOT_SET) return result;
-    if (!proto.type().has_tensor_type()) {
-      throw GraphError("sequences, maps, optionals and sparse tensors are not supported");
+    const onnx::TypeProto* inner = &proto.type();
+    result.is_optional = inner->has_optional_type();
+    if (result.is_optional) inner = &inner->optional_type().elem_type();
+    result.is_sequence = inner->has_sequence_type();
+    if (result.is_sequence) inner = &inner->sequence_type().elem_type();
+    if (inner->value_case() == onnx::TypeProto::VALUE_NOT_SET) return result;
+    if (!inner->has_tensor_type()) {
+      throw GraphError("maps, nested sequences and sparse tensors are not supported");
     }
-    const onnx::TypeProto::Tensor& type = proto.type().tensor_type();
+    const onnx::TypeProto::Tensor& type = inner->tensor_type();
     if (type.elem_type() != TensorProto::UNDEFINED) result.type = element_type(type.elem_type());
     if (type.has_shape()) result.shape.emplace();
     for (const auto& dim : type.shape().dim()) result.shape->push_back(size(dim));
@@ -146,6 +156,8 @@ class Converter {
       case AttributeProto::INTS: return Extents(proto.ints().begin(), proto.ints().end());
       case AttributeProto::FLOATS:
         return std::vector<float>(proto.floats().begin(), proto.floats().end());
+      case AttributeProto::STRINGS:
+        return std::vector<std::string>(proto.strings().begin(), proto.strings().end());
       case AttributeProto::GRAPH: return std::make_shared<ModelGraph>(graph(*proto.mutable_g()));
       default: return {};
     }
@@ -189,7 +201,7 @@ class Converter {
     return result;
   }
 
-  fs::path folder_;
+  std::optional<fs::path> folder_;
   RawWeights raw_;
 };
 
@@ -241,6 +253,19 @@ std::string parse_text(const std::string& text, onnx::ModelProto& proto) {
   }
 }
 
+/// `source` is what an error calls the stream.
+Model parse_stream(std::istream& stream, std::optional<fs::path> folder, std::string_view source) {
+  onnx::ModelProto proto;
+  RawWeights raw;
+  if (!parse_model(stream, proto, raw) || !proto.has_graph()) {
+    throw InputError(fmt::format(
+        "{} is truncated, damaged or not an ONNX model; download or export it again (ONNX text "
+        "needs a name that ends in .onnxtxt)",
+        source));
+  }
+  return Converter(std::move(folder), std::move(raw)).model(proto);
+}
+
 }  // namespace
 
 ElementType element_type(std::int64_t code) {
@@ -270,18 +295,16 @@ ElementType element_type(std::int64_t code) {
 }
 
 Model read_binary_model(const fs::path& path) {
-  onnx::ModelProto proto;
-  RawWeights raw;
-  if (std::ifstream file = open_file(path); !parse_model(file, proto, raw) || !proto.has_graph()) {
-    throw InputError(fmt::format(
-        "'{}' is truncated, damaged or not an ONNX model; download or export it again (ONNX text "
-        "needs a name that ends in .onnxtxt)",
-        path.string()));
-  }
-  return Converter(path.parent_path(), std::move(raw)).model(proto);
+  std::ifstream file = open_file(path);
+  return parse_stream(file, path.parent_path(), fmt::format("'{}'", path.string()));
 }
 
-Model parse_text_model(std::string_view text, const fs::path& folder) {
+Model parse_binary_model(std::span<const std::byte> bytes, const std::optional<fs::path>& folder) {
+  std::ispanstream stream(std::string_view(reinterpret_cast<const char*>(bytes.data()), bytes.size()));
+  return parse_stream(stream, folder, "the buffer");
+}
+
+Model parse_text_model(std::string_view text, const std::optional<fs::path>& folder) {
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
   if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
   check_nesting(text);

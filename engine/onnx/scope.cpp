@@ -4,7 +4,9 @@
 #include <fmt/ranges.h>
 
 #include "call.hpp"
+#include "containers.hpp"
 #include "halves.hpp"
+#include "stretching.hpp"
 
 namespace tenon::importer {
 namespace {
@@ -34,6 +36,21 @@ void find_unsupported(const ModelGraph& graph, NodesByOperator& found) {
   throw GraphError(message);
 }
 
+bool takes_containers(const std::string& operation) {
+  static const OperatorTable sequence_table = sequence_operators();
+  return sequence_table.contains(operation) || operation == "Identity" || operation == "Loop" ||
+         !operator_table().contains(operation);
+}
+
+/// If the operator broadcasts its inputs against each other: how many last axes it leaves out.
+std::optional<int> axes_not_broadcast(const std::string& operation) {
+  static const std::set<std::string_view> elementwise{
+      "Add", "And", "BitShift", "BitwiseAnd", "BitwiseOr", "BitwiseXor", "Div", "Equal", "Greater", "GreaterOrEqual", "Less", "LessOrEqual",
+      "Max", "Mean", "Min", "Mod", "Mul", "Or", "Pow", "PRelu", "Sub", "Sum", "Where", "Xor"};
+  if (elementwise.contains(operation)) return 0;
+  return operation == "MatMul" ? std::optional(2) : std::nullopt;
+}
+
 Value remake(Value portable, Graph& graph) {
   if (const Tensor* constant = portable.constant()) return graph.constant(*constant);
   return cast(reshape(dimensions(graph, *portable.contents()), portable.shape()),
@@ -43,7 +60,7 @@ Value remake(Value portable, Graph& graph) {
 }  // namespace
 
 Scope::Scope(const Model& model, const Tensors& examples, Graph& graph)
-    : model_(model), graph_(graph), assumptions_(&examples) {}
+    : model_(model), graph_(graph), assumptions_(graph, examples) {}
 
 Scope::Scope(Scope& outer, Graph& graph) : model_(outer.model_), outer_(&outer), graph_(graph) {
   if (&graph == &outer.graph_) assumptions_ = outer.assumptions_;
@@ -90,10 +107,28 @@ std::vector<Value> Scope::import(const ModelGraph& source, std::span<const Value
   return outputs;
 }
 
+Scope& Scope::scope_for(const ModelNode& node, std::optional<Scope>& own) {
+  const std::vector<std::string> names(
+      std::from_range, node.inputs | std::views::filter([](auto& name) { return !name.empty(); }));
+  std::vector<Value> inputs;
+  for (const std::string& name : names) {
+    inputs.push_back(find(name));
+    expect(!container_of(inputs.back()) || takes_containers(node.operation),
+           "its input '{}' must be a tensor, but is a sequence or an optional", name);
+  }
+  const std::optional<int> kept_axes = axes_not_broadcast(node.operation);
+  const std::vector<Value> stretched = kept_axes ? stretch_to_agree(inputs, *kept_axes) : inputs;
+  if (stretched == inputs) return *this;
+  own.emplace(*this, graph_);
+  for (const auto& [name, value] : std::views::zip(names, stretched)) own->define(name, value);
+  return *own;
+}
+
 void Scope::import(const ModelNode& node) {
   const Graph::Scope origin(graph_, std::vector{node.name});
   try {
-    Call call(node, *this);
+    std::optional<Scope> own;
+    Call call(node, scope_for(node, own));
     Results results = operator_table().at(node.operation)(call);
     call.check_all_read();
     narrow(node, *this, results);
@@ -101,7 +136,7 @@ void Scope::import(const ModelNode& node) {
       if (node.outputs[k].empty()) continue;
       expect(k < results.size(), "its output '{}' is not supported", node.outputs[k]);
       define(node.outputs[k], results[k]);
-      if (!outer_) graph_.label({node.outputs[k], results[k]});
+      if (!outer_ && !container_of(results[k])) graph_.label({node.outputs[k], results[k]});
     }
   } catch (const Error& error) {
     // The graph names the node in the errors of its own rules.

@@ -42,6 +42,8 @@ class Scope {
 
  private:
   void import(const ModelNode& node);
+  /// Where the node finds its inputs: here, or in `own` if they had to be stretched to agree.
+  Scope& scope_for(const ModelNode& node, std::optional<Scope>& own);
 
   const Model& model_;
   Scope* outer_ = nullptr;

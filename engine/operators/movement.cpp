@@ -148,6 +148,14 @@ Value swap_axes(Value x, int first, int second) {
   return transpose(x, axes);
 }
 
+Value move_axis(Value x, int from, int to) {
+  Axes axes = axes_from(x);
+  from = resolve_axis(from, x.rank());
+  std::erase(axes, from);
+  axes.insert(axes.begin() + resolve_axis(to, x.rank()), from);
+  return transpose(x, axes);
+}
+
 Value broadcast(Value x, Shape shape) {
   return shape == x.shape() ? x : emit(primitive::Broadcast{std::move(shape)}, {x});
 }

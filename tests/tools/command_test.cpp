@@ -107,6 +107,17 @@ TEST_CASE("an input that decides an axis is frozen at its file's value") {
   CHECK(first_output({model, x, input_flag(folder, "axes", longs({0}))}) == floats({3, 5, 7}));
 }
 
+TEST_CASE("a frozen input is converted like any other") {
+  const Folder folder;
+  const std::string model =
+      write_model(folder, "(float[1,2] x, int64[1] axes) => (y) { y = Squeeze(x, axes) }");
+  const std::string x = input_flag(folder, "x", Tensor::of({1, 2}, {0.5, 1.5}));
+  const std::string axes = input_flag(folder, "axes", vector_of({0}));
+  CHECK(first_output({model, x, axes, "--freeze", "x"}) == floats({0.5, 1.5}));
+  CHECK_THAT(output_of({"run", model, x, axes, "--freeze", "x"}),
+             ContainsSubstring("'x' was converted") && ContainsSubstring("'axes' was converted"));
+}
+
 TEST_CASE("names with control characters and invalid UTF-8 do no harm") {
   const Folder folder;
   const std::string model = write_model(folder,
@@ -186,6 +197,17 @@ TEST_CASE("bench reports its figures, and generated code allocates nothing") {
   CHECK(report.at("p99_us") <= report.at("p999_us"));
   CHECK(report.at("first_result_ms") > report.at("compile_ms"));
   CHECK(report.at("peak_rss_bytes") > 1 << 20);
+  CHECK(report.at("allocations_per_run") == 0);
+}
+
+TEST_CASE("a recurrent layer and a branch allocate nothing") {
+  const Folder folder;
+  const std::string model = write_model(folder, R"(
+      (float[time,1,4] x, float[1,32,4] w, float[1,32,8] r, bool c) => (y) {
+        all = LSTM(x, w, r)
+        y = If(c) <then_branch = t () => (z) { z = Neg(all) }, else_branch = e () => (all) {}>
+      })");
+  const Json report = json_of({"bench", model, "--dim=time=9", "--duration=0.02", "--realtime"});
   CHECK(report.at("allocations_per_run") == 0);
 }
 

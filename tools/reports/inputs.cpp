@@ -64,15 +64,10 @@ Tensor random_tensor(ElementType type, Extents extents, std::uint64_t seed, std:
   return tensor;
 }
 
-Inputs::Inputs(const Graph& graph, Tensors given, std::uint64_t seed, Notes& notes)
-    : declarations_(input_declarations(graph)),
-      requirements_(graph.requirements()),
-      given_(std::move(given)),
-      seed_(seed),
-      notes_(&notes) {
-  for (const Input& input : declarations_) {
-    const auto found = given_.find(input.name);
-    if (found == given_.end()) continue;
+void convert_inputs(Tensors& given, const Graph& graph, Notes& notes) {
+  for (const Input& input : input_declarations(graph)) {
+    const auto found = given.find(input.name);
+    if (found == given.end()) continue;
     Tensor& tensor = found->second;
     if (!is_convertible(tensor.type(), input.type.element)) continue;
     notes.add(fmt::format("input '{}' was converted from {} to {}", input.name, tensor.type(),
@@ -80,6 +75,13 @@ Inputs::Inputs(const Graph& graph, Tensors given, std::uint64_t seed, Notes& not
     tensor = converted(tensor, input.type.element);
   }
 }
+
+Inputs::Inputs(const Graph& graph, Tensors given, std::uint64_t seed, Notes& notes)
+    : declarations_(input_declarations(graph)),
+      requirements_(graph.requirements()),
+      given_(std::move(given)),
+      seed_(seed),
+      notes_(&notes) {}
 
 const Tensor* Inputs::known_value(const Input& input) const {
   if (const auto found = given_.find(input.name); found != given_.end()) return &found->second;

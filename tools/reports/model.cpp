@@ -78,6 +78,7 @@ Model load_model(const ModelOptions& options, Notes& notes) {
     if (given.contains(name)) throw InputError(fmt::format("input '{}' is given twice", name));
     given[name] = tensor ? *tensor : load_tensor(path);
   }
+  convert_inputs(given, graph, notes);
   if (!options.only.empty()) graph = with_outputs(graph, options.only);
   for (const std::string& name : options.kept) graph.keep(name);
   if (options.keep_all) keep_all(graph);

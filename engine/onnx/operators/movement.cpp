@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "call.hpp"
+#include "stretching.hpp"
 
 namespace tenon::importer {
 namespace {
@@ -82,21 +83,10 @@ Value import_transpose(Call& call) {
 }
 
 Value import_expand(Call& call) {
-  const Value x = call.input(0);
-  Shape shape = call.sizes(call.input(1));
-  if (std::ssize(shape) < x.rank()) shape.insert(shape.begin(), x.rank() - shape.size(), 1);
-  for (int axis = -x.rank(); axis < 0; ++axis) {
-    const Dim& size = size_along(x, axis);
-    Dim& target = shape.end()[axis];
-    if (size == 1 || (target != 1 && target.atom_count() < size.atom_count())) continue;
-    // The target broadcasts too: it may be 1, if only at run time.
-    const Dim is_one = 1 - min(max(target - 1, 1 - target), 1);
-    call.graph().require({target + is_one * (size - 1), Requirement::Relation::equal, size,
-                          fmt::format("node '{}': {} can stretch only along axes of size 1",
-                                      call.node().name, x.type())});
-    target = size;
-  }
-  return broadcast(x, shape);
+  // The target broadcasts too: a size of 1 there leaves the input's as it is.
+  const Value target = broadcast(call.graph().scalar(boolean, 0), call.sizes(call.input(1)));
+  const std::vector<Value> agreed = stretch_to_agree({call.input(0), target});
+  return broadcast(agreed[0], where(agreed[1], agreed[0], agreed[0]).shape());
 }
 
 Value import_tile(Call& call) {

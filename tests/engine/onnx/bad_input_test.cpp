@@ -149,6 +149,19 @@ TEST_CASE_METHOD(Folder, "external weights") {
   }
 }
 
+TEST_CASE_METHOD(Folder, "a model loads from memory") {
+  const auto weight = [](const std::string& bytes, const std::optional<fs::path>& folder = {}) {
+    return interpret(load_onnx_bytes(as_bytes(std::span(bytes)), {}, folder), {}).at("w");
+  };
+  CHECK(weight(binary_model()) == floats({1, 2}));
+  CHECK_THROWS_WITH(weight(binary_model().substr(0, 9)), ContainsSubstring("buffer is truncated"));
+  CHECK_THROWS_AS(weight(""), InputError);
+  write("blob", one_and_two);
+  const std::string split = binary_model(external("blob", "offset", "0"));
+  CHECK(weight(split, path()) == floats({1, 2}));
+  CHECK_THROWS_WITH(weight(split), ContainsSubstring("name the file's folder"));
+}
+
 TEST_CASE("unsupported operators are listed together, by node") {
   CHECK_THROWS_WITH(
       load(R"((bool c, float x) => (y) {

@@ -28,6 +28,8 @@ Value transpose(Value x, Axes permutation);
 /// Reverses the order of the axes.
 Value transpose(Value x);
 Value swap_axes(Value x, int first, int second);
+/// Gives one axis a new place. The others keep their order.
+Value move_axis(Value x, int from, int to);
 
 Value broadcast(Value x, Shape shape);
 /// Repeats the whole of `x` along each axis.

@@ -22,11 +22,13 @@ class Notes {
 /// Standard normal floats, or integers that are 0 or 1. Each `stream` of a seed is independent.
 Tensor random_tensor(ElementType type, Extents extents, std::uint64_t seed, std::uint64_t stream);
 
+/// Converts f64 that is given for f32, and i32 for i64. Other types and unknown names are left for
+/// the run to refuse.
+void convert_inputs(Tensors& given, const Graph& graph, Notes& notes);
+
 /// The inputs of one model. It does not need the graph afterwards, but `notes` must outlive it.
 class Inputs {
  public:
-  /// Converts f64 that is given for f32, and i32 for i64. Other types and unknown names are left
-  /// for `sizes` and the run to refuse.
   Inputs(const Graph& graph, Tensors given, std::uint64_t seed, Notes& notes);
 
   const std::vector<primitive::Input>& declarations() const { return declarations_; }
