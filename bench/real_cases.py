@@ -87,7 +87,9 @@ def decode(model: Path, prompt: int, steps: int) -> Job:
     cache = [name for name in empty if name.startswith("past.")]
     text = np.random.default_rng(0).integers(20000, size=(1, prompt + steps))
     calls = []
-    for past, total in zip([0, *range(prompt, prompt + steps)], range(prompt, prompt + steps + 1), strict=True):
+    for past, total in zip(
+        [0, *range(prompt, prompt + steps)], range(prompt, prompt + steps + 1), strict=True
+    ):
         call = {"input_ids": text[:, past:total], "attention_mask": np.ones((1, total), np.int64)}
         for name in cache:
             _, heads, _, width = empty[name].shape

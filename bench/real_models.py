@@ -144,10 +144,18 @@ WRITERS: dict[str, Writer] = {
     "vit_script": write_vit,
     "vit_dynamo": write_vit,
     "whisper_script": partial(
-        write_encoder, transformers.WhisperForConditionalGeneration, "openai/whisper-tiny", SPEECH, ["logits"]
+        write_encoder,
+        transformers.WhisperForConditionalGeneration,
+        "openai/whisper-tiny",
+        SPEECH,
+        ["logits"],
     ),
     "t5_dynamo": partial(
-        write_encoder, transformers.AutoModelForSeq2SeqLM, "google-t5/t5-small", TRANSLATION, ["logits"]
+        write_encoder,
+        transformers.AutoModelForSeq2SeqLM,
+        "google-t5/t5-small",
+        TRANSLATION,
+        ["logits"],
     ),
     "wav2vec2_script": partial(
         write_encoder, transformers.AutoModelForCTC, "facebook/wav2vec2-base-960h", WAVE, ["logits"]

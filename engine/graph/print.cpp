@@ -43,7 +43,8 @@ std::string attributes(const Primitive& primitive) {
           },
           [](const Loop& p) {
             return format(" carried={}", p.carried_count) +
-                   (p.is_counted ? format(" scanned={} count={}", p.scanned_count, p.iterations) : "");
+                   (p.is_counted ? format(" scanned={} count={}", p.scanned_count, p.iterations)
+                                 : "");
           },
           [](const HostCall& p) {
             return format(" {:?}{}", p.name, p.has_effects ? " effects" : "");

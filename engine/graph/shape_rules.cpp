@@ -226,14 +226,14 @@ class ShapeRules {
 
   void operator()(const Loop& loop) {
     const Graph& body = *loop.body;
-    expect(loop.carried_count >= 0 && loop.scanned_count >= 0 &&
-               std::ssize(operands_) >=
-                   loop.first_operand() + loop.carried_count + loop.scanned_count,
-           "some of its operands are missing");
+    expect(
+        loop.carried_count >= 0 && loop.scanned_count >= 0 &&
+            std::ssize(operands_) >= loop.first_operand() + loop.carried_count + loop.scanned_count,
+        "some of its operands are missing");
     const std::span<const Value> given = operands_.subspan(loop.first_operand());
-    expect(body.inputs().size() == given.size() + 1 &&
-               body.inputs()[0].type() == TensorType{i64, {}},
-           "the body must take an i64 scalar iteration, and then the operands");
+    expect(
+        body.inputs().size() == given.size() + 1 && body.inputs()[0].type() == TensorType{i64, {}},
+        "the body must take an i64 scalar iteration, and then the operands");
     expect(std::ssize(loop.results) >= loop.carried_count &&
                body.outputs().size() == loop.first_output() + loop.results.size(),
            "the body must give the carried values, and then those to collect");

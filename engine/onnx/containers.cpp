@@ -23,7 +23,8 @@ std::vector<Value> refill_from(std::span<const Value> patterns, Graph& graph,
   std::vector<Value> values;
   for (const Value pattern : patterns) {
     const std::optional<Container> kind = container_of(pattern);
-    values.push_back(kind ? pack(graph, *kind, refill_from(unpack(pattern), graph, next)) : *next++);
+    values.push_back(kind ? pack(graph, *kind, refill_from(unpack(pattern), graph, next))
+                          : *next++);
   }
   return values;
 }

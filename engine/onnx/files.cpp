@@ -39,11 +39,12 @@ std::shared_ptr<std::byte> map_file(const fs::path& path, std::int64_t offset, s
   const auto length = static_cast<std::size_t>(lead + bytes);
   const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (file < 0) return nullptr;
-  void* mapping =
-      mmap(nullptr, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, file, offset - lead);
+  void* mapping = mmap(nullptr, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, file,
+                       offset - lead);
   close(file);
   if (mapping == MAP_FAILED) return nullptr;
-  return {static_cast<std::byte*>(mapping) + lead, [=](const std::byte*) { munmap(mapping, length); }};
+  return {static_cast<std::byte*>(mapping) + lead,
+          [=](const std::byte*) { munmap(mapping, length); }};
 }
 
 }  // namespace

@@ -19,8 +19,9 @@ namespace tenon::importer {
 struct ModelGraph;
 
 /// A kind of attribute that no supported operator takes is held as std::monostate.
-using Attribute = std::variant<std::monostate, std::int64_t, float, std::string, Tensor, Extents,
-                               std::vector<float>, std::vector<std::string>, std::shared_ptr<const ModelGraph>>;
+using Attribute =
+    std::variant<std::monostate, std::int64_t, float, std::string, Tensor, Extents,
+                 std::vector<float>, std::vector<std::string>, std::shared_ptr<const ModelGraph>>;
 
 struct ModelNode {
   /// The node's own name, or else its operator and first output, as in "Add:sum".

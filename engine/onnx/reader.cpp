@@ -300,7 +300,8 @@ Model read_binary_model(const fs::path& path) {
 }
 
 Model parse_binary_model(std::span<const std::byte> bytes, const std::optional<fs::path>& folder) {
-  std::ispanstream stream(std::string_view(reinterpret_cast<const char*>(bytes.data()), bytes.size()));
+  std::ispanstream stream(
+      std::string_view(reinterpret_cast<const char*>(bytes.data()), bytes.size()));
   return parse_stream(stream, folder, "the buffer");
 }
 

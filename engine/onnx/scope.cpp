@@ -45,8 +45,11 @@ bool takes_containers(const std::string& operation) {
 /// If the operator broadcasts its inputs against each other: how many last axes it leaves out.
 std::optional<int> axes_not_broadcast(const std::string& operation) {
   static const std::set<std::string_view> elementwise{
-      "Add", "And", "BitShift", "BitwiseAnd", "BitwiseOr", "BitwiseXor", "Div", "Equal", "Greater", "GreaterOrEqual", "Less", "LessOrEqual",
-      "Max", "Mean", "Min", "Mod", "Mul", "Or", "Pow", "PRelu", "Sub", "Sum", "Where", "Xor"};
+      "Add",        "And",         "BitShift", "BitwiseAnd", "BitwiseOr",
+      "BitwiseXor", "Div",         "Equal",    "Greater",    "GreaterOrEqual",
+      "Less",       "LessOrEqual", "Max",      "Mean",       "Min",
+      "Mod",        "Mul",         "Or",       "Pow",        "PRelu",
+      "Sub",        "Sum",         "Where",    "Xor"};
   if (elementwise.contains(operation)) return 0;
   return operation == "MatMul" ? std::optional(2) : std::nullopt;
 }

@@ -17,7 +17,8 @@ std::vector<TensorType> types_of(std::span<const Value> values) {
 std::vector<Value> receive(Graph& region, std::span<const TensorType> types) {
   std::vector<Value> inner;
   for (const auto& [element, shape] : types) {
-    inner.push_back(region.input(fmt::format("argument{}", region.inputs().size()), element, shape));
+    inner.push_back(
+        region.input(fmt::format("argument{}", region.inputs().size()), element, shape));
   }
   return inner;
 }
@@ -116,7 +117,8 @@ std::vector<Value> loop(Value limit, const std::vector<Value>& carried,
   if (limit.contents() && is_always_true(condition) && is_always_true(draft.step.proceed)) {
     if (const Dim count = max(limit.contents()->front(), 0);
         !provably_at_most(max_symbolic_extent, count)) {
-      return add_loop(graph, draft, {.iterations = count, .is_counted = true}, {carried, arguments});
+      return add_loop(graph, draft, {.iterations = count, .is_counted = true},
+                      {carried, arguments});
     }
   }
   give(*draft.region, std::array{condition_or_true(*draft.region, draft.step.proceed)});

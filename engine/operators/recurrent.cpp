@@ -27,10 +27,12 @@ class Layer {
     expect(activations_.size() == usual.size(), "the layer takes {} activations, not {}",
            usual.size(), activations_.size());
     const Dim width = gate_count * hidden_;
-    input_weights_ = transpose(assume_shape(weights.input, {width, x.shape()[2]},
-                                            "the input weights must be [gates * hidden, features]"));
-    recurrent_weights = transpose(assume_shape(
-        weights.recurrent, {width, hidden_}, "the recurrent weights must be [gates * hidden, hidden]"));
+    input_weights_ =
+        transpose(assume_shape(weights.input, {width, x.shape()[2]},
+                               "the input weights must be [gates * hidden, features]"));
+    recurrent_weights =
+        transpose(assume_shape(weights.recurrent, {width, hidden_},
+                               "the recurrent weights must be [gates * hidden, hidden]"));
     input_bias = or_zeros(weights.input_bias, {width}, "a bias must be [gates * hidden]");
     recurrent_bias = or_zeros(weights.recurrent_bias, {width}, "a bias must be [gates * hidden]");
   }
@@ -147,7 +149,8 @@ RecurrentResult lstm(Value x, const RecurrentWeights& weights, const RecurrentSt
     gates = matmul(state[0], given[0]) + gates;
     const auto open = [&](int number, Value memory) {
       const Value gate = layer.gate(gates, number);
-      return layer.activate(0, given.size() > 1 ? gate + layer.gate(given[1], number) * memory : gate);
+      return layer.activate(0,
+                            given.size() > 1 ? gate + layer.gate(given[1], number) * memory : gate);
     };
     const Value input = open(0, state[1]);
     const Value forget = options.couples_gates ? 1 - input : open(2, state[1]);

@@ -119,8 +119,8 @@ class Frame {
   ShapeBinder sizes_at_entry_;
   ShapeBinder sizes_;
 
-  std::vector<std::byte*> addresses_;  ///< By buffer.
-  std::vector<Footprint> footprints_;  ///< By buffer.
+  std::vector<std::byte*> addresses_;           ///< By buffer.
+  std::vector<Footprint> footprints_;           ///< By buffer.
   std::vector<std::vector<std::byte**>> uses_;  ///< By buffer: its places among the arguments.
   std::vector<Tensor> kept_outputs_;
   std::vector<bool> is_borrowed_;  ///< By output.

@@ -41,7 +41,8 @@ class Repetition {
   };
 
   void aim_carried(Frame& body, std::span<std::byte* const> results);
-  void aim_items(Frame& body, std::span<std::byte* const> given, std::span<std::byte* const> results);
+  void aim_items(Frame& body, std::span<std::byte* const> given,
+                 std::span<std::byte* const> results);
   void take_changed(Frame& body);
 
   const primitive::Loop* loop_;

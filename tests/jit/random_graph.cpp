@@ -119,10 +119,9 @@ class Generator {
         type_, extents, is_unsigned_integer(type_) ? 0 : -largest_input, largest_input);
     if (!has_specials_ || tensor.size() == 0) return tensor;
     dispatch(type_, [&]<class T>(T) {
-      using Limits = std::numeric_limits<T>;
-      const std::array<T, 3> specials{Limits::quiet_NaN(), Limits::infinity(),
-                                      static_cast<T>(-1 * Limits::infinity())};
-      tensor.elements<T>()[random_.integer(0, tensor.size() - 1)] = random_.pick(specials);
+      constexpr std::array specials{NAN, INFINITY, -INFINITY};
+      tensor.elements<T>()[random_.integer(0, tensor.size() - 1)] =
+          static_cast<T>(random_.pick(specials));
     });
     return tensor;
   }

@@ -151,8 +151,8 @@ class LoopImport {
 
   LoopStep step(const LoopState& state) const {
     const Values outputs = captures_.import(
-        *body_, state.graph, inputs(state.iteration, refilled(patterns_, state.graph, state.carried)),
-        state.arguments);
+        *body_, state.graph,
+        inputs(state.iteration, refilled(patterns_, state.graph, state.carried)), state.arguments);
     // A loop that is given no condition ignores its body's.
     LoopStep step{.proceed = condition_ ? outputs[0] : Value()};
     for (std::size_t k = 0; k + 1 < outputs.size(); ++k) {

@@ -17,7 +17,8 @@ using Layer = RecurrentResult (*)(Value, const RecurrentWeights&, const Recurren
 class Parameters {
  public:
   Parameters(Call& call, std::string_view name)
-      : left_(std::from_range, call.find<std::vector<float>>(name).value_or(std::vector<float>())) {}
+      : left_(std::from_range, call.find<std::vector<float>>(name).value_or(std::vector<float>())) {
+  }
 
   double take(double fallback) {
     if (left_.empty()) return fallback;
@@ -31,7 +32,8 @@ class Parameters {
 };
 
 Activation activation(std::string name, Parameters& alphas, Parameters& betas) {
-  for (char& letter : name) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  for (char& letter : name)
+    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
   const std::map<std::string_view, Value (*)(Value)> plain{
       {"relu", relu},
       {"sigmoid", sigmoid},
@@ -50,7 +52,8 @@ Activation activation(std::string name, Parameters& alphas, Parameters& betas) {
     return [alpha = alphas.take(1), beta = betas.take(0)](Value x) { return x * alpha + beta; };
   }
   if (name == "scaledtanh") {
-    return [alpha = alphas.take(1), beta = betas.take(1)](Value x) { return tanh(x * beta) * alpha; };
+    return
+        [alpha = alphas.take(1), beta = betas.take(1)](Value x) { return tanh(x * beta) * alpha; };
   }
   expect(name == "hardsigmoid", "there is no activation '{}'", name);
   return [alpha = alphas.take(0.2), beta = betas.take(0.5)](Value x) {
@@ -97,7 +100,7 @@ Results import_layer(Call& call, Layer layer, const std::vector<RecurrentOptions
   std::vector<Value> cells;
   for (const auto& [number, options] : std::views::enumerate(passes)) {
     const auto own = [&](Value all) {
-      return all ? squeeze(split(all, 0, Shape(passes.size(), 1))[number], {0}) : all;
+      return all ? squeeze(split(all, 0, Shape(passes.size(), 1)) [number], { 0 }) : all;
     };
     RecurrentWeights weights{own(call.input(1)), own(recurrent)};
     if (const Value biases = own(call.optional_input(3))) {
@@ -131,7 +134,8 @@ Results import_gru(Call& call) {
 }
 
 Results import_lstm(Call& call) {
-  return import_layer(call, lstm, directions(call, {.couples_gates = call.flag("input_forget")}, 3));
+  return import_layer(call, lstm,
+                      directions(call, {.couples_gates = call.flag("input_forget")}, 3));
 }
 
 }  // namespace

@@ -7,9 +7,9 @@ namespace {
 /// A model that has the nodes, and some constants for them to use.
 BothEngines model(const std::string& signature, const std::string& nodes,
                   const Tensors& examples = {}) {
-  return BothEngines(signature + "<int64 zero = {0}, int64 two = {2}, int64 last = {-1}> {" +
-                         nodes + "}",
-                     18, examples);
+  return BothEngines(
+      signature + "<int64 zero = {0}, int64 two = {2}, int64 last = {-1}> {" + nodes + "}", 18,
+      examples);
 }
 
 TEST_CASE("a sequence of known length leaves no trace, whatever its elements' shapes") {

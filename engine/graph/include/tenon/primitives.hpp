@@ -200,13 +200,14 @@ struct If {
 ///
 /// - (carried..., scanned..., arguments...), if `is_counted`: exactly `iterations` times, which is
 ///   the length of each scanned operand's first axis.
-/// - (limit, condition, carried..., arguments...): while the boolean scalar condition holds, at most
+/// - (limit, condition, carried..., arguments...): while the boolean scalar condition holds, at
+/// most
 ///   `limit` (an i64 scalar) times. The body gives the next condition ahead of its other results,
 ///   and `iterations` is a new symbol.
 ///
 /// The body takes (iteration, carried..., an item of each scanned..., arguments...) and gives
-/// (carried..., collected...). The results are the same, with what was collected stacked along a new
-/// first axis. A carried size may change only where the body's input has a new symbol for it.
+/// (carried..., collected...). The results are the same, with what was collected stacked along a
+/// new first axis. A carried size may change only where the body's input has a new symbol for it.
 struct Loop {
   static constexpr std::string_view label = "loop";
   std::shared_ptr<const Graph> body;
