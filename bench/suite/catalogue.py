@@ -12,6 +12,7 @@ GROUPS = (
     "further_arrays",
     "further_networks",
     "unseen_networks",
+    "operators",
 )
 USER_GROUP = "yours"
 

@@ -16,7 +16,7 @@ bool takes_halves(const ModelNode& node) {
       "Unsqueeze", "QuantizeLinear", "DequantizeLinear"};
   const std::string& name = node.operation;
   return std::ranges::contains(names, name) || name.contains("Sequence") ||
-         name.contains("Optional") || !operator_table().contains(name);
+         name.contains("Optional");
 }
 
 }  // namespace

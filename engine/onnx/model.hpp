@@ -18,10 +18,18 @@ namespace tenon::importer {
 
 struct ModelGraph;
 
+inline constexpr int deepest_nesting = 100;
+inline constexpr std::int64_t most_nodes = 1'000'000;
+
+/// In a function's body: stands for the call's attribute of this name.
+struct Reference {
+  std::string name;
+};
+
 /// A kind of attribute that no supported operator takes is held as std::monostate.
-using Attribute =
-    std::variant<std::monostate, std::int64_t, float, std::string, Tensor, Extents,
-                 std::vector<float>, std::vector<std::string>, std::shared_ptr<const ModelGraph>>;
+using Attribute = std::variant<std::monostate, std::int64_t, float, std::string, Tensor, Extents,
+                               std::vector<float>, std::vector<std::string>,
+                               std::shared_ptr<const ModelGraph>, Reference>;
 
 struct ModelNode {
   /// The node's own name, or else its operator and first output, as in "Add:sum".
@@ -50,6 +58,17 @@ struct ModelGraph {
   std::vector<ModelNode> nodes;
 };
 
+struct ModelFunction {
+  std::vector<std::string> inputs;
+  std::vector<std::string> outputs;
+  std::map<std::string, std::optional<Attribute>> attributes{};  ///< With their defaults.
+  std::vector<ModelNode> nodes{};
+};
+
+/// By the operation that calls each.
+using ModelFunctions = std::map<std::string, ModelFunction>;
+
+/// It calls no functions of its own: those have been written out.
 struct Model {
   /// The version of ONNX's own operators, or 0 if the model names none.
   std::int64_t opset = 0;
@@ -69,6 +88,9 @@ Model parse_text_model(std::string_view text, const std::optional<std::filesyste
 Tensor read_tensor(const std::filesystem::path& path);
 /// The type that a TensorProto.DataType stands for. Throws GraphError if Tenon lacks it.
 ElementType element_type(std::int64_t code);
+
+// functions.cpp. Throws GraphError for recursion, or beyond the limits above.
+void expand_functions(ModelGraph& graph, const ModelFunctions& functions);
 
 // structure.cpp
 std::vector<const ModelGraph*> nested_graphs(const ModelNode& node);

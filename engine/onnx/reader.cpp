@@ -37,6 +37,12 @@ bool is_standard_domain(const std::string& domain) {
   return domain.empty() || domain == "ai.onnx";
 }
 
+std::string operation_name(const std::string& domain, const std::string& type,
+                           const std::string& overload) {
+  return (is_standard_domain(domain) ? "" : domain + ".") + type +
+         (overload.empty() ? "" : ":" + overload);
+}
+
 /// The field that holds elements of type T when they are not raw.
 template <class T>
 const auto& typed_field(const TensorProto& proto) {
@@ -74,9 +80,19 @@ class Converter {
 
   Model model(onnx::ModelProto& proto) const {
     Model result{.graph = graph(*proto.mutable_graph())};
-    for (const onnx::OperatorSetIdProto& opset : proto.opset_import()) {
-      if (is_standard_domain(opset.domain())) result.opset = opset.version();
+    const auto note_opset = [&](const auto& imports) {
+      for (const onnx::OperatorSetIdProto& opset : imports) {
+        if (is_standard_domain(opset.domain())) result.opset = opset.version();
+      }
+    };
+    // ONNX requires a function's operators to mean the same under the model's opset, if it has one.
+    ModelFunctions functions;
+    for (onnx::FunctionProto& each : *proto.mutable_functions()) {
+      functions[operation_name(each.domain(), each.name(), each.overload())] = function(each);
+      note_opset(each.opset_import());
     }
+    note_opset(proto.opset_import());
+    expand_functions(result.graph, functions);
     // These versions made a model list every weight as an input, so it says nothing by doing so.
     if (proto.ir_version() >= 1 && proto.ir_version() <= 3) {
       std::set<std::string> weights;
@@ -148,6 +164,7 @@ class Converter {
   }
 
   Attribute attribute(AttributeProto& proto) const {
+    if (!proto.ref_attr_name().empty()) return Reference{proto.ref_attr_name()};
     switch (proto.type()) {
       case AttributeProto::INT: return proto.i();
       case AttributeProto::FLOAT: return proto.f();
@@ -165,8 +182,7 @@ class Converter {
 
   ModelNode node(onnx::NodeProto& proto) const {
     ModelNode result{.name = proto.name(),
-                     .operation = (is_standard_domain(proto.domain()) ? "" : proto.domain() + ".") +
-                                  proto.op_type(),
+                     .operation = operation_name(proto.domain(), proto.op_type(), proto.overload()),
                      .inputs = {proto.input().begin(), proto.input().end()},
                      .outputs = {proto.output().begin(), proto.output().end()}};
     if (result.name.empty()) {
@@ -179,6 +195,17 @@ class Converter {
         }
       }
     });
+    return result;
+  }
+
+  ModelFunction function(onnx::FunctionProto& proto) const {
+    ModelFunction result{{proto.input().begin(), proto.input().end()},
+                         {proto.output().begin(), proto.output().end()}};
+    for (const std::string& name : proto.attribute()) result.attributes[name] = std::nullopt;
+    for (AttributeProto& given : *proto.mutable_attribute_proto()) {
+      result.attributes[given.name()] = attribute(given);
+    }
+    for (onnx::NodeProto& entry : *proto.mutable_node()) result.nodes.push_back(node(entry));
     return result;
   }
 
@@ -207,7 +234,6 @@ class Converter {
 
 /// ONNX's text parser recurses without a limit of its own.
 void check_nesting(std::string_view text) {
-  constexpr int deepest = 100;
   int depth = 0;
   char skip_until = '\0';  // What ends the string or the comment that we are in.
   for (std::size_t k = 0; k < text.size(); ++k) {
@@ -219,8 +245,9 @@ void check_nesting(std::string_view text) {
       skip_until = letter == '"' ? '"' : '\n';
     } else if (letter == ')' || letter == '}') {
       --depth;
-    } else if ((letter == '(' || letter == '{') && ++depth > deepest) {
-      throw InputError(fmt::format("the ONNX text nests more than {} levels deep", deepest));
+    } else if ((letter == '(' || letter == '{') && ++depth > deepest_nesting) {
+      throw InputError(
+          fmt::format("the ONNX text nests more than {} levels deep", deepest_nesting));
     }
   }
 }
@@ -289,8 +316,7 @@ ElementType element_type(std::int64_t code) {
       std::in_range<int>(code) && TensorProto::DataType_IsValid(static_cast<int>(code));
   throw GraphError(fmt::format(
       "the element type {} is not supported; export the model with floats of 16 to 64 bits, bool "
-      "or "
-      "integers of 8 to 64 bits",
+      "or integers of 8 to 64 bits",
       named ? TensorProto::DataType_Name(static_cast<int>(code)) : std::to_string(code)));
 }
 

@@ -38,8 +38,7 @@ void find_unsupported(const ModelGraph& graph, NodesByOperator& found) {
 
 bool takes_containers(const std::string& operation) {
   static const OperatorTable sequence_table = sequence_operators();
-  return sequence_table.contains(operation) || operation == "Identity" || operation == "Loop" ||
-         !operator_table().contains(operation);
+  return sequence_table.contains(operation) || operation == "Identity" || operation == "Loop";
 }
 
 /// If the operator broadcasts its inputs against each other: how many last axes it leaves out.

@@ -19,15 +19,16 @@ void expect(bool condition, fmt::format_string<Arguments...> complaint, Argument
 /// Appends a node with one result to the graph of its first operand.
 Value emit(Primitive primitive, std::vector<Value> operands);
 
-/// Appends a call of a C++ function. All calls of it share one pointer, so that equal ones can be
-/// merged.
+/// Appends a call of a C++ function, and gives its results. All calls of it share one pointer, so
+/// that equal ones can be merged.
 template <auto function>
-const Node& host_call(std::string name, std::vector<Value> operands,
-                      std::vector<TensorType> results) {
+std::vector<Value> host_call(std::string name, std::vector<Value> operands,
+                             std::vector<TensorType> results) {
   static const auto shared = std::make_shared<const primitive::HostFunction>(function);
   Graph& graph = operands.front().graph();
-  return graph.add(primitive::HostCall{std::move(name), shared, std::move(results)},
-                   std::move(operands));
+  return graph
+      .add(primitive::HostCall{std::move(name), shared, std::move(results)}, std::move(operands))
+      .values();
 }
 
 /// `x` as f32 or f64, which are the floats that host calls take. Throws GraphError for integers.

@@ -48,9 +48,8 @@ Value determinant(Value x) {
   require(x.graph(), size_along(x, -2), Requirement::Relation::equal, size_along(x, -1),
           "only square matrices have determinants");
   const TensorType type{f64, {x.shape().begin(), x.shape().end() - 2}};
-  const Node& node =
-      host_call<find_determinants>("determinant", {cast(host_floats(x), f64)}, {type});
-  return cast(node.result(), x.element_type());
+  const Value wide = cast(host_floats(x), f64);
+  return cast(host_call<find_determinants>("determinant", {wide}, {type})[0], x.element_type());
 }
 
 }  // namespace tenon

@@ -103,8 +103,7 @@ Value bit_cast(Value x, ElementType type) {
   if (type == x.element_type() || (!is_float(type) && !is_float(x.element_type()))) {
     return cast(x, type);
   }
-  return host_call<copy_bits>("bit_cast", {x, x.graph().scalar(type, 0)}, {{type, x.shape()}})
-      .result();
+  return host_call<copy_bits>("bit_cast", {x, x.graph().scalar(type, 0)}, {{type, x.shape()}})[0];
 }
 
 Value where(Value condition, Operand if_true, Operand if_false) {

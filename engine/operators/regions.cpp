@@ -173,13 +173,13 @@ Value pooled(std::string name, Value x, Value boxes, Value images, const RegionO
   expect(options.height > 0 && options.width > 0, "the pooled sizes must be positive");
   const Dim count = size_along(boxes, 0);
   const Value pixels = transpose(host_floats(x), {0, 2, 3, 1});
-  const Node& node = host_call<pool_regions<rule>>(
+  const Value bins = host_call<pool_regions<rule>>(
       std::move(name),
       {pixels, cast(assume_shape(boxes, {count, 4}, "a box has four coordinates"), f64),
        cast(assume_shape(images, {count}, "each box needs an image"), i64),
        dimensions(x.graph(), {options.height, options.width, options.samples, options.largest})},
-      {{pixels.element_type(), {count, options.height, options.width, x.shape()[1]}}});
-  return cast(transpose(node.result(), {0, 3, 1, 2}), x.element_type());
+      {{pixels.element_type(), {count, options.height, options.width, x.shape()[1]}}})[0];
+  return cast(transpose(bins, {0, 3, 1, 2}), x.element_type());
 }
 
 }  // namespace

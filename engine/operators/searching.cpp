@@ -154,7 +154,7 @@ std::vector<Tensor> find_distinct(std::span<const Tensor> operands) {
 
 Value nonzero(Value x) {
   const TensorType type{i64, {x.rank(), x.graph().new_symbol("nonzero")}};
-  return host_call<find_true>("nonzero", {cast(x, boolean)}, {type}).result();
+  return host_call<find_true>("nonzero", {cast(x, boolean)}, {type})[0];
 }
 
 Value argsort(Value x, int axis, bool descending) {
@@ -170,10 +170,10 @@ Value top_indices(Value x, const Dim& count, int axis, bool descending) {
   TensorType type{i64, keys.shape()};
   type.shape.back() = count;
   const std::vector operands{keys, dimension(x.graph(), count)};
-  const Node& node = descending
-                         ? host_call<find_order<true>>("argsort_descending", operands, {type})
-                         : host_call<find_order<false>>("argsort", operands, {type});
-  return swap_axes(node.result(), axis, -1);
+  const Value order = descending
+                          ? host_call<find_order<true>>("argsort_descending", operands, {type})[0]
+                          : host_call<find_order<false>>("argsort", operands, {type})[0];
+  return swap_axes(order, axis, -1);
 }
 
 Distinct unique(Value x, int axis, bool sorted) {
@@ -183,9 +183,10 @@ Distinct unique(Value x, int axis, bool sorted) {
   const Value rows = flatten(transpose(sort_keys(x), order), 1);
   const TensorType each{i64, {x.graph().new_symbol("unique")}};
   const std::vector<TensorType> types{each, {i64, {rows.shape()[0]}}, each};
-  const Node& node = sorted ? host_call<find_distinct<true>>("unique_sorted", {rows}, types)
-                            : host_call<find_distinct<false>>("unique", {rows}, types);
-  return {node.result(0), node.result(1), node.result(2)};
+  const std::vector<Value> results =
+      sorted ? host_call<find_distinct<true>>("unique_sorted", {rows}, types)
+             : host_call<find_distinct<false>>("unique", {rows}, types);
+  return {results[0], results[1], results[2]};
 }
 
 }  // namespace tenon

@@ -37,8 +37,8 @@ std::vector<Tensor> find_spectra(std::span<const Tensor> operands) {
   const Tensor& signals = operands[0];
   const std::int64_t kept = operands[1].at<std::int64_t>(0);
   Extents extents = signals.extents();
-  const std::int64_t length = std::exchange(extents.end()[-2], kept);
-  const std::int64_t parts = std::exchange(extents.back(), 2);
+  const std::int64_t length = std::exchange(extents.at(extents.size() - 2), kept);
+  const std::int64_t parts = std::exchange(extents.at(extents.size() - 1), 2);
   Tensor spectra(signals.type(), extents);
   if (signals.type() == f64) {
     transform_rows(signals.elements<double>(), spectra.elements<double>(), length, parts, kept);
@@ -78,8 +78,9 @@ Value dft(Value signal, int axis, const Dim& length, bool one_sided) {
   TensorType type = rows.type();
   type.shape.end()[-2] = kept;
   type.shape.back() = 2;
-  const Node& node = host_call<find_spectra>("dft", {rows, dimension(rows.graph(), kept)}, {type});
-  return cast(swap_axes(node.result(), axis, -2), signal.element_type());
+  const Value spectra =
+      host_call<find_spectra>("dft", {rows, dimension(rows.graph(), kept)}, {type})[0];
+  return cast(swap_axes(spectra, axis, -2), signal.element_type());
 }
 
 Value inverse_dft(Value spectrum, int axis, const Dim& length, bool one_sided) {

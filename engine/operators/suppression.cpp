@@ -78,8 +78,7 @@ Value non_max_suppression(Value corners, Value scores, Value limit, Value overla
   return host_call<suppress>("non_max_suppression",
                              {cast(corners, f32), cast(scores, f32), scalar(limit, i64),
                               scalar(overlap, f32), scalar(threshold, f32)},
-                             {{i64, {scores.graph().new_symbol("selected"), 3}}})
-      .result();
+                             {{i64, {scores.graph().new_symbol("selected"), 3}}})[0];
 }
 
 }  // namespace tenon

@@ -30,8 +30,9 @@ void Repetition::resize(std::span<const TensorView> operands, const Bindings& si
   operands = operands.subspan(loop_->first_operand());
   inputs_ = {view(&iteration_, {})};
   inputs_.append_range(operands);
+  // `run` aims these at their items, so any address will do.
   for (TensorView& item : std::span(inputs_).subspan(1 + carried_.size(), loop_->scanned_count)) {
-    item = {item.type(), item.extents().subspan(1), nullptr, false};
+    item = {item.type(), item.extents().subspan(1), &iteration_, false};
   }
   for (auto&& [value, operand] : std::views::zip(carried_, operands)) {
     value.spare = value.changes_size ? Tensor::borrow(operand).clone()

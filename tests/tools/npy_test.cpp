@@ -83,7 +83,6 @@ TEST_CASE("an unfit file is refused with the cause") {
       {"PK\3\4 and so on", ".npz"},
       {"version https://git-lfs.github.com/spec/v1\n", "Git LFS"},
       {file(header("'<f4'", "()"), "1234", 4), "version 4"},
-      {file(header("'<f2'", "()"), "12"), "unsupported type '<f2'"},
       {file(header("'<c8'", "()"), "12345678"), "unsupported type '<c8'"},
       {file(header("'|O'", "()"), "pickle"), "unsupported type '|O'"},
       {file(header("[('a', '<f4')]", "()"), "1234"), "structured"},

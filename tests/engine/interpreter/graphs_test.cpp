@@ -130,7 +130,7 @@ TEST_CASE("a symbol in a loop's body is bound anew in each iteration") {
   CHECK(interpret(graph, {}).at("y") == longs({0, 0, 1, 3, 6}));
 }
 
-TEST_CASE("a loop's values must keep their shapes") {
+TEST_CASE("a loop's carried values may change their sizes, but not those that it collects") {
   Graph graph;
   const Value x = graph.input("x", f32, {"n"});
   const Value limit = dimension(graph, 3);
@@ -144,8 +144,7 @@ TEST_CASE("a loop's values must keep their shapes") {
   graph.output("y", loop(limit, {x}, {},
                          [&](const LoopState& state) { return LoopStep{{head(state)}}; })[0]);
   verify(graph);
-  CHECK_THROWS_WITH(interpret(graph, {{"x", counting({2})}}),
-                    ContainsSubstring("must keep its shape"));
+  CHECK(interpret(graph, {{"x", counting({2})}}).at("y") == counting({0}));
 }
 
 }  // namespace

@@ -165,12 +165,12 @@ TEST_CASE_METHOD(Folder, "a model loads from memory") {
 TEST_CASE("unsupported operators are listed together, by node") {
   CHECK_THROWS_WITH(
       load(R"((bool c, float x) => (y) {
-    [first] a = Det(x)
+    [first] a = StringSplit(x)
     b = com.example.Relu(a)
-    y = If(c) <then_branch = t () => (r) { [inner] r = Det(b) }, else_branch = e () => (b) {}>
+    y = If(c) <then_branch = t () => (r) { [inner] r = StringSplit(b) }, else_branch = e () => (b) {}>
   })"),
       "the model uses operators that Tenon does not support; export it without them:\n"
-      "  Det, in nodes 'first', 'inner'\n"
+      "  StringSplit, in nodes 'first', 'inner'\n"
       "  com.example.Relu, in node 'Relu:b'");
 }
 
@@ -198,7 +198,7 @@ TEST_CASE("ill-formed models") {
   refuses(start + "{ y = Neg(x) }", "opset 99", 99);
   refuses("(complex64[2] x) => (x) {}", "input 'x': the element type COMPLEX64");
   refuses("(string[2] x) => (x) {}", "STRING");
-  refuses("(seq(float[2]) x) => (x) {}", "sequences");
+  refuses("(seq(float[2]) x) => (x) {}", "is a sequence");
   refuses("(float[2] x) => () {}", "no outputs");
   refuses("(float[2] x) => (float[3] y) { y = Neg(x) }",
           "declared as f32[3], but the graph computes f32[2]");

@@ -15,6 +15,13 @@ namespace {
 
 using Operation = ScalarOperation;
 
+/// Halves have no arithmetic, and their casts have a test of their own.
+void dispatch_built_in(ElementType type, const auto& function) {
+  dispatch(type, [&]<class T>(T element) {
+    if constexpr (std::is_arithmetic_v<T>) function(element);
+  });
+}
+
 template <class T>
 T integer_power(T base, T exponent) {
   if (std::cmp_less(exponent, 0) && base != 1 && !std::cmp_equal(base, -1)) return 0;
@@ -123,7 +130,7 @@ void check(const Loop& loop, const Bytes& result, const std::vector<T>& a,
 /// Runs `loops`, all on `type`, over every pair of edge values.
 void check_on_edges(const std::vector<Loop>& loops, ElementType type, InstructionSet instructions) {
   const CompiledLoops compiled(loops, instructions);
-  dispatch(type, [&]<class T>(T) {
+  dispatch_built_in(type, [&]<class T>(T) {
     auto [a, b] = all_pairs(edge_values<T>());
     for (std::size_t index = 0; index < loops.size(); ++index) {
       if (const auto constant = loops[index].constant) {
@@ -226,8 +233,9 @@ TEST_CASE("Casts wrap integers and saturate floats") {
   const CompiledLoops compiled(loops, instructions);
   for (std::size_t index = 0; index < loops.size(); ++index) {
     CAPTURE(instructions, describe(loops[index]));
-    dispatch(loops[index].from, [&]<class From>(From) {
-      dispatch(loops[index].to, [&]<class To>(To) { check_cast<From, To>(compiled, index); });
+    dispatch_built_in(loops[index].from, [&]<class From>(From) {
+      dispatch_built_in(loops[index].to,
+                        [&]<class To>(To) { check_cast<From, To>(compiled, index); });
     });
   }
 }
@@ -236,7 +244,7 @@ TEST_CASE("Select copies the bits of the chosen operand") {
   const InstructionSet instructions = GENERATE(from_range(instruction_sets));
   const ElementType type = GENERATE(from_range(element_types));
   const CompiledLoops compiled({{Operation::select, type}}, instructions);
-  dispatch(type, [&]<class T>(T) {
+  dispatch_built_in(type, [&]<class T>(T) {
     const auto [a, b] = all_pairs(edge_values<T>());
     std::vector<std::uint8_t> condition(a.size());
     auto wanted = b;
