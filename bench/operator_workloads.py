@@ -253,7 +253,9 @@ def initializer(name: str, value: Constant) -> onnx.TensorProto:
 
 def model_of(each: Workload) -> onnx.ModelProto:
     outputs = ", ".join(dict.fromkeys(re.findall(r"\bout[s\d]?\b", each.nodes)))
-    header = '<ir_version: 11, opset_import: ["": 23, "com.microsoft": 1]>'
+    # ONNX Runtime lacks the newest versions of some operators.
+    opset = 23 if re.search(r"= (Attention|RotaryEmbedding)", each.nodes) else 21
+    header = f'<ir_version: 11, opset_import: ["": {opset}, "com.microsoft": 1]>'
     model = onnx.parser.parse_model(
         f"{header} model ({each.inputs}) => ({outputs}) {{{each.nodes}}}"
     )

@@ -109,6 +109,8 @@ CASES = [
     Case("minilm_int8", "1 x 16 tokens", sentences(1, 16), tolerance=5e-2),
     Case("minilm_int8", "1 x 128 tokens", sentences(1, 128), tolerance=5e-2),
     Case("resnet18_timm", "1 image", seeded),
+    Case("resnet18_qdq", "1 image", seeded, tolerance=5e-2),
+    Case("resnet18_qlinear", "1 image", seeded, tolerance=5e-2),
     Case("silero_vad", "100 chunks, streamed", stream_voice),
     Case("silero_vad_sequence", "100 chunks at once", detect_voice),
     Case("piper", "60 phonemes", speak_piper),

@@ -13,9 +13,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import huggingface_hub
+import numpy as np
 import timm
 import torch
 import transformers
+from onnxruntime import quantization
 
 Writer = Callable[[Path], None]
 
@@ -72,6 +74,24 @@ def write_silero(file: str, path: Path) -> None:
 def write_resnet(path: Path) -> None:
     model = timm.create_model("resnet18.a1_in1k", pretrained=True)
     export(model, {"image": Input(torch.zeros(1, 3, 224, 224), {})}, ["logits"], path)
+
+
+class Calibration:
+    """Seeded images, in the form in which ONNX Runtime's quantiser reads them."""
+
+    def __init__(self) -> None:
+        self.images = iter(np.random.default_rng(1).standard_normal((4, 1, 3, 224, 224), np.float32))
+
+    def get_next(self) -> dict[str, Any] | None:
+        return next(({"image": image} for image in self.images), None)
+
+
+def write_quantised(form: Any, path: Path) -> None:
+    write_resnet(path)
+    bytes_in = quantization.QuantType.QUInt8
+    quantization.quantize_static(
+        path, path, Calibration(), form, per_channel=True, activation_type=bytes_in
+    )
 
 
 def write_encoder(
@@ -132,6 +152,8 @@ WRITERS: dict[str, Writer] = {
     "minilm_published": partial(write_published, "Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"),
     "minilm_int8": partial(write_published, "Xenova/all-MiniLM-L6-v2", "onnx/model_quantized.onnx"),
     "resnet18_timm": write_resnet,
+    "resnet18_qdq": partial(write_quantised, quantization.QuantFormat.QDQ),
+    "resnet18_qlinear": partial(write_quantised, quantization.QuantFormat.QOperator),
     "silero_vad": partial(write_silero, "silero_vad.onnx"),
     "silero_vad_sequence": partial(write_silero, "silero_vad_16k_sequence.onnx"),
     "piper": partial(

@@ -17,8 +17,7 @@
 namespace tenon::jit {
 namespace {
 
-/// Likely sizes at which the call is valid, if any are found. A window may be longer than the
-/// usual guess.
+/// The likely sizes, unless the call is not valid at those.
 std::optional<Bindings> typical_sizes(const runtime::LibraryCall& call) {
   Shape dims = call.source;
   dims.append_range(call.destination);
@@ -27,13 +26,7 @@ std::optional<Bindings> typical_sizes(const runtime::LibraryCall& call) {
     for (const std::string& symbol : dim.symbols()) sizes[symbol] = std::llround(estimate(symbol));
   }
   const auto is_empty = [&](const Dim& dim) { return dim.evaluate(sizes) < 1; };
-  constexpr int most_doublings = 16;
-  for (int round = 0; round <= most_doublings; ++round) {
-    const auto empty = std::ranges::find_if(dims, is_empty);
-    if (empty == dims.end()) return sizes;
-    for (const std::string& symbol : empty->symbols()) sizes[symbol] *= 2;
-  }
-  return std::nullopt;
+  return std::ranges::any_of(dims, is_empty) ? std::nullopt : std::optional(sizes);
 }
 
 }  // namespace

@@ -12,9 +12,14 @@ Dim size_from_end(Value x, int axis) {
   return axis <= x.rank() ? x.shape().end()[-axis] : Dim(1);
 }
 
+/// False for a size such as that of `x[-1:]`.
+bool may_be_long(const Dim& size) {
+  return !provably_at_most(size, 1);
+}
+
 /// Whether the two are likely to be spellings of one size, as after a strided convolution.
 bool are_related(const Dim& left, const Dim& right) {
-  return left == right || (left.range().high > 1 && right.range().high > 1 && !left.is_static() &&
+  return left == right || (!left.is_static() && may_be_long(left) && may_be_long(right) &&
                            std::ranges::is_permutation(left.symbols(), right.symbols()));
 }
 
@@ -41,7 +46,7 @@ bool is_rigid(Value x, int axis, std::span<const Value> all) {
     return other_size == 1 || other_size == size || spreads_over(other, x);
   };
   return size.is_static() ||
-         (size.range().high > 1 && follows_product(x) && std::ranges::all_of(all, gives_way));
+         (may_be_long(size) && follows_product(x) && std::ranges::all_of(all, gives_way));
 }
 
 Dim common_size(std::span<const Value> operands, int axis) {

@@ -1,12 +1,8 @@
-// The operators that spread windows out into an image.
-//
 // Along an axis of stride s, the elements of a transposed convolution at s q + p, for one *phase*
 // p, are an ordinary convolution over q with some of the taps. Phases with equally many taps are
 // features of one convolution. No inserted zero is ever multiplied.
 #include <map>
 #include <numeric>
-
-#include <tenon/operators/indexing.hpp>
 
 #include "sliding.hpp"
 
@@ -154,38 +150,6 @@ Value conv_transpose(Value x, Value weights, Value bias, const ConvOptions& opti
     result = narrow(result, leading_axes + k, before[k] % strides[k], sizes[k]);
   }
   return bias ? result + along_channels(bias, result) : result;
-}
-
-Value fold_windows(Value columns, const Shape& sizes, const Shape& window,
-                   const ConvOptions& options) {
-  expect(columns.rank() == 3 && window.size() == sizes.size(),
-         "{} must be [batch, channels * window, positions], and the window {} must suit {}",
-         columns.type(), describe(window), describe(sizes));
-  Graph& graph = columns.graph();
-  const Shape leading{columns.shape()[0], columns.shape()[1] / product(window)};
-  const ConvOptions full = completed(extended(leading, sizes), options);
-  const int count = static_cast<int>(sizes.size());
-  Shape padded;
-  Shape positions;
-  Value places = dimension(graph, 0);
-  for (int k = 0; k < count; ++k) {
-    padded.push_back(full.pads_before[k] + sizes[k] + full.pads_after[k]);
-    positions.push_back(window_positions(sizes[k], window[k], full, k));
-    const Value taps = along_axis(iota(graph, window[k]) * full.dilations[k], k, 2 * count);
-    const Value starts = along_axis(iota(graph, positions[k]) * full.strides[k], k, count);
-    places = places * dimension(graph, padded[k]) + taps + starts;
-  }
-  require(graph, columns.shape()[2], Requirement::Relation::equal, product(positions),
-          "there must be a column for each position of the window");
-  const Value zeros =
-      broadcast(Operand(0).like(columns), {leading[0], leading[1], product(padded)});
-  const Value updates = reshape(columns, extended(extended(leading, window), positions));
-  Value image = reshape(scatter(zeros, places, updates, leading_axes, Reduction::sum),
-                        extended(leading, padded));
-  for (int k = 0; k < count; ++k) {
-    image = narrow(image, leading_axes + k, full.pads_before[k], sizes[k]);
-  }
-  return image;
 }
 
 }  // namespace tenon

@@ -34,15 +34,19 @@ int read_or_zero(StageBuilder& builder, Value bytes, const Index& index) {
                              builder.literal(Tensor::zeros(bytes.element_type(), {})));
 }
 
-/// Sums the products of the four bytes at `index` with those of a word.
-int sum_of_byte_products(StageBuilder& builder, const Arrays& arrays, ArrayId bytes,
-                         const Index& index, int word) {
+Shape rounded_to_words(Shape shape, int axis) {
+  shape[axis] = in_words(shape, axis)[axis] * word_bytes;
+  return shape;
+}
+
+/// Sums the products of the four bytes at `offset` with those of a word.
+int sum_of_byte_products(StageBuilder& builder, ArrayId bytes, const Dim& offset, int word) {
   Stage& stage = builder.stage();
   stage.contracts = true;
   const int four = stage.add({.kind = Expression::Kind::load,
                               .type = i32,
                               .array = bytes,
-                              .dim = arrays.offset(bytes, index)});
+                              .dim = offset});
   return stage.add({.kind = Expression::Kind::reduce,
                     .type = i32,
                     .operands = {four, word},
@@ -81,8 +85,7 @@ ArrayId Lowering::as_words(Value bytes, int axis) {
 }
 
 ArrayId Lowering::in_whole_words(Value bytes, const AxisOrder& order) {
-  Shape shape = in_words(bytes.shape(), order.back());
-  shape[order.back()] = shape[order.back()] * word_bytes;
+  const Shape shape = rounded_to_words(bytes.shape(), order.back());
   if (shape == bytes.shape()) return densely(bytes, order);
   const ArrayId padded = placement_.arrays.add({u8, shape}, Home::arena, order);
   fill(padded, [&](StageBuilder& builder, const Index& index) {
@@ -108,7 +111,12 @@ void Lowering::lower_byte_product(const Node& node) {
   const auto* conv = node.as<primitive::Conv>();
   const auto layout = conv ? channels_last : row_major;
   const int summed = conv ? 1 : right.rank() - 2;
-  const ArrayId bytes = in_whole_words(left, layout(left.rank()));
+  const AxisOrder left_order = layout(left.rank());
+  const ArrayId bytes = in_whole_words(left, left_order);
+  // The array may have another shape, if `left` is a view of it.
+  const auto offset_of = [&](const Index& index) {
+    return dense_offset(rounded_to_words(left.shape(), left_order.back()), left_order, index);
+  };
   const ArrayId words = as_words(right, summed);
   const Shape shape = in_words(right.shape(), summed);
 
@@ -123,12 +131,12 @@ void Lowering::lower_byte_product(const Node& node) {
       tap.insert(tap.begin(), index[1]);
       const int word = builder.load(words, tap);
       tap[1] = tap[1] * word_bytes;
-      return sum_of_byte_products(builder, arrays, bytes, conv_source(node, index, tap), word);
+      return sum_of_byte_products(builder, bytes, offset_of(conv_source(node, index, tap)), word);
     }
     const Dim k = builder.reduced({shape[summed]})[0];
     const int word = builder.load(words, matmul_source(right, index, k, index.back()));
     const Index first = matmul_source(left, index, index[index.size() - 2], k * word_bytes);
-    return sum_of_byte_products(builder, arrays, bytes, first, word);
+    return sum_of_byte_products(builder, bytes, offset_of(first), word);
   });
 }
 

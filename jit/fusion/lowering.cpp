@@ -86,6 +86,7 @@ void Lowering::place_parts() {
 void Lowering::lower(const Node& node, const MethodChoice& choose) {
   if (is_call(node)) return lower_call(node);
   const Value value = node.result();
+  if (node.is<Gather>()) join_rows(node);
   if (node.is<Input>() || node.is<Constant>() || !placement_.plan.stored[value.id()]) return;
 
   if (product(value.shape()) == 0) {
@@ -117,6 +118,17 @@ void Lowering::lower(const Node& node, const MethodChoice& choose) {
     copy(value, destination(value));
   }
   placement_.array_of[value.id()] = destination(value);
+}
+
+/// Copies a table whose rows are gathered many times over, if their elements lie apart.
+void Lowering::join_rows(const Node& gather) {
+  const Value table = gather.operands[0];
+  const int last = table.rank() - 1;
+  if (gather.as<Gather>()->axis < last && !placement_.plan.stored[table.id()] &&
+      is_view(table.node()) && estimate(table.shape()[last]) >= 8 && stride(table, last) > 4 &&
+      estimate(product(gather.result().shape())) >= 2 * estimate(product(table.shape()))) {
+    placement_.array_of[table.id()] = densely(table, row_major(table.rank()));
+  }
 }
 
 void Lowering::lower_concat(const Node& node) {

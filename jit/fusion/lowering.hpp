@@ -35,6 +35,7 @@ class Lowering {
 
   void place_parts();
   void lower(const Node& node, const MethodChoice& choose);
+  void join_rows(const Node& gather);
   void lower_concat(const Node& node);
   void lower_reduce(const Node& node);
   void lower_scan(const Node& node);

@@ -59,6 +59,7 @@ class Chooser {
 
   void choose() {
     choose_vector_axis();
+    limit_narrow_lanes();
     if (stage_->needs_alarm) return order_loops();  // Short code matters more than speed there.
     const bool transposes = unroll_for_transposes();
     if (stage_->reduced.empty() || stage_->ordered) {
@@ -155,6 +156,19 @@ class Chooser {
       if (candidate <= least) std::tie(least, vector_) = std::pair(candidate, number);
     }
     if (vector_ >= 0) stage_->axis(vector_).lanes = lanes_for(vector_);
+  }
+
+  /// Shuffles and gathers take lanes of 32 bits, so more lanes would only lengthen their code. Nor
+  /// are more worth widening a tile that other stages share.
+  void limit_narrow_lanes() {
+    const int words = target_->vector_bytes / 4;
+    if (vector_ < 0 || stage_->axis(vector_).lanes <= words) return;
+    const auto is_plain = [&](const Access& access) { return is_direct(access, vector_); };
+    const auto shared = steps_->find(stage_->axis(vector_).name());
+    const bool widens = shared != steps_->end() && shared->second > 1 &&
+                        shared->second % stage_->axis(vector_).lanes != 0;
+    if (widens || !std::ranges::all_of(accesses_, is_plain))
+      stage_->axis(vector_).lanes = full_lanes_ = words;
   }
 
   bool unroll_for_transposes() {

@@ -22,9 +22,8 @@ class TileLayout {
         size_ = size_ * ring_->rows;
         continue;
       }
-      const bool continues =
-          !runs_.empty() && runs_.back().stride * runs_.back().extent == digit.stride;
-      if (!continues) runs_.push_back({digit.stride, 1, size_});
+      const Dim below = runs_.empty() ? 1 : runs_.back().stride * runs_.back().extent;
+      if (runs_.empty() || below != digit.stride) runs_.push_back({digit.stride, 1, size_, below});
       runs_.back().extent = runs_.back().extent * digit.axis.extent;
       size_ = size_ * digit.axis.extent;
     }
@@ -47,8 +46,9 @@ class TileLayout {
       if (axis.tile > 1)
         result = result + (axis.variable - cut->tile_number * axis.tile) * new_stride;
     }
-    for (const auto& [stride, extent, new_stride] : runs_ | std::views::reverse) {
-      const Dim position = rest / stride;
+    for (const auto& [stride, extent, new_stride, below] : runs_ | std::views::reverse) {
+      // In two steps, since the algebra sees that `i / n` is 0 but not that `i / (n * m)` is.
+      const Dim position = rest / below / (stride / below);
       rest = rest - position * stride;
       result = result + position * new_stride;
     }
@@ -72,6 +72,7 @@ class TileLayout {
     Dim stride;
     Dim extent;
     Dim new_stride;
+    Dim below;  ///< The span of the runs inside this one, which divides its stride.
   };
 
   const DenseAccess* whole_;

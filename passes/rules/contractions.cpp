@@ -140,6 +140,8 @@ Value fold_input_shift(const Match& match) {
 }
 
 Value merge_pad_into_conv(const Match& match) {
+  // A product of bytes reads them four at a time, from an image that is padded already.
+  if (match["x"].element_type() != match.root.element_type()) return {};
   constexpr int leading_axes = 2;
   const auto& padding = attributes<Pad>(match["padded"]);
   Conv merged = attributes<Conv>(match.root);

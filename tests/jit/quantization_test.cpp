@@ -89,6 +89,16 @@ TEST_CASE("integer convolutions are exact on every instruction set") {
              conv(less(x, x_zero), less(w, w_zero), {}, options), caps.at(seed % 3));
 }
 
+TEST_CASE("bytes may come to a product through a view") {
+  Graph graph;
+  const Value x = graph.input("x", u8, {2, 3, 8});
+  Random random(1);
+  const Value weights = graph.constant(random.tensor(i8, {24, 5}));
+  graph.output("y", matmul(reshape(x, {2, 24}), weights));
+  const Tensors inputs = random.inputs(graph);
+  CHECK(Context(compile(graph)).run(inputs) == interpret(graph, inputs));
+}
+
 TEST_CASE("the largest products of bytes do not saturate") {
   Graph graph;
   const Value b = graph.constant(Random(1).integers(i8, {64, 32}, -128, -128));

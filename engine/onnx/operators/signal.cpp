@@ -18,7 +18,8 @@ Value import_dft(Call& call) {
 }
 
 Value import_stft(Call& call) {
-  const Value x = call.input(0);
+  // PyTorch's exporter leaves out the last axis of a real signal.
+  const Value x = call.input(0).rank() == 2 ? unsqueeze(call.input(0), {2}) : call.input(0);
   const Value window = call.optional_input(2);
   const Value given = call.optional_input(3);
   const Dim length = given ? call.size(given) : window ? size_along(window, 0) : size_along(x, 1);

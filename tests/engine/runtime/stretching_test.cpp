@@ -31,6 +31,16 @@ TEST_CASE("the first column of a symbolic axis broadcasts over the rest") {
   CHECK(run({{"x", counting({2, 1})}}).at("y") == floats({2, 1}, {0, 0}));
 }
 
+TEST_CASE("so does the last") {
+  BothEngines run(R"((float[2, n] x) => (y) {
+    start = Constant<value_ints = [-1]>()
+    end = Constant<value_ints = [9223372036854775807]>()
+    last = Slice(x, start, end, start)
+    y = Sub(x, last)
+  })");
+  CHECK(run({{"x", counting({2, 3})}}).at("y") == floats({2, 3}, {-2, -1, 0, -2, -1, 0}));
+}
+
 TEST_CASE("one mask may serve a whole batch, and leaves the scores' sizes as they are") {
   BothEngines run(R"((float[b,2,n,8] q, float[c,2,8,n] k, float[rows,1,1,keys] mask) => (y) {
     scores = MatMul(q, k)
