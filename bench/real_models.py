@@ -80,7 +80,9 @@ class Calibration:
     """Seeded images, in the form in which ONNX Runtime's quantiser reads them."""
 
     def __init__(self) -> None:
-        self.images = iter(np.random.default_rng(1).standard_normal((4, 1, 3, 224, 224), np.float32))
+        self.images = iter(
+            np.random.default_rng(1).standard_normal((4, 1, 3, 224, 224), np.float32)
+        )
 
     def get_next(self) -> dict[str, Any] | None:
         return next(({"image": image} for image in self.images), None)

@@ -7,7 +7,7 @@ namespace tenon::jit {
 namespace {
 
 /// Whether the library is expected to be at least as fast, with fusion having little to add. The
-/// limits come from the `backend` benchmarks: see docs/performance.md.
+/// measurements are in docs/performance.md.
 bool suits_library(const Node& node) {
   const Shape& source = node.operands[0].shape();
   const Shape& weights = node.operands[1].shape();

@@ -8,8 +8,8 @@ using benchmark::State;
 
 BoundProgram time_kernel(State& state, const Extents& extents,
                          const std::function<Value(Value)>& function,
-                         Kernels kernels = Kernels::automatic) {
-  BoundProgram bound(graph_of({extents.begin(), extents.end()}, function), extents, kernels);
+                         const CompileOptions& options = {}) {
+  BoundProgram bound(graph_of({extents.begin(), extents.end()}, function), extents, options);
   for (auto _ : state) bound.context.run();
   return bound;
 }
@@ -21,9 +21,9 @@ void time_by_element(State& state, const Extents& extents,
 }
 
 /// Each element of the output is a sum of `depth` products.
-void time_contraction(State& state, const Extents& extents, std::int64_t depth, Kernels kernels,
-                      const std::function<Value(Value)>& function) {
-  const BoundProgram bound = time_kernel(state, extents, function, kernels);
+void time_contraction(State& state, const Extents& extents, std::int64_t depth,
+                      const CompileOptions& options, const std::function<Value(Value)>& function) {
+  const BoundProgram bound = time_kernel(state, extents, function, options);
   state.counters["FLOP"] = {2.0 * depth * bound.output.size(),
                             benchmark::Counter::kIsIterationInvariantRate};
 }
@@ -64,9 +64,13 @@ BENCHMARK_CAPTURE(along_an_axis, sum, sum_along)->Apply(matrices);
 BENCHMARK_CAPTURE(along_an_axis, max, max_along)->Apply(matrices);
 BENCHMARK_CAPTURE(along_an_axis, softmax, softmax)->Apply(matrices);
 
-void matrix_product(State& state, Kernels kernels) {
+CompileOptions backend(Kernels kernels, InstructionSet cap = InstructionSet::native) {
+  return {.kernels = kernels, .instruction_set = cap};
+}
+
+void matrix_product(State& state, const CompileOptions& options) {
   const std::int64_t rows = state.range(0), depth = state.range(1), columns = state.range(2);
-  time_contraction(state, {rows, depth}, depth, kernels, [&](Value x) {
+  time_contraction(state, {rows, depth}, depth, options, [&](Value x) {
     return matmul(x, x.graph().constant(random_floats({depth, columns})));
   });
 }
@@ -74,27 +78,36 @@ void matrix_product(State& state, Kernels kernels) {
 void products(benchmark::Benchmark* family) {
   family->ArgNames({"rows", "depth", "columns"})->Unit(benchmark::kMicrosecond);
   family->Args({1, 256, 256})->Args({16, 384, 384})->Args({128, 384, 1536})->Args({97, 211, 131});
+  family->Args({197, 3072, 768})->Args({256, 8192, 512});
 }
-BENCHMARK_CAPTURE(matrix_product, llvm, Kernels::llvm)->Apply(products);
-BENCHMARK_CAPTURE(matrix_product, onednn, Kernels::onednn)->Apply(products);
+BENCHMARK_CAPTURE(matrix_product, llvm, backend(Kernels::llvm))->Apply(products);
+BENCHMARK_CAPTURE(matrix_product, avx2, backend(Kernels::llvm, InstructionSet::avx2))
+    ->Apply(products);
+BENCHMARK_CAPTURE(matrix_product, onednn, backend(Kernels::onednn))->Apply(products);
 
-/// The time includes any change of layout from and to channels first.
-void convolution(State& state, Kernels kernels) {
-  const std::int64_t side = state.range(0), channels = state.range(1);
-  const std::int64_t window = state.range(2), groups = state.range(3);
+/// Channels last, as inside a network.
+void convolution(State& state, const CompileOptions& options) {
+  const std::int64_t side = state.range(0), channels = state.range(1), window = state.range(2);
+  const std::int64_t stride = state.range(3), dilation = state.range(4), groups = state.range(5);
   const Tensor weights = random_floats({channels, channels / groups, window, window});
-  const Shape pads{window / 2, window / 2};
-  const ConvOptions options{.pads_before = pads, .pads_after = pads, .groups = groups};
-  time_contraction(state, {1, channels, side, side}, weights.size() / channels, kernels,
-                   [&](Value x) { return conv(x, x.graph().constant(weights), {}, options); });
+  const Shape pads(2, window / 2 * dilation);
+  const ConvOptions layer{{stride, stride}, {dilation, dilation}, pads, pads, groups};
+  time_contraction(
+      state, {1, side, side, channels}, weights.size() / channels, options, [&](Value x) {
+        return move_axis(conv(move_axis(x, 3, 1), x.graph().constant(weights), {}, layer), 1, 3);
+      });
 }
 
 void layers(benchmark::Benchmark* family) {
-  family->ArgNames({"side", "channels", "window", "groups"})->Unit(benchmark::kMicrosecond);
-  family->Args({56, 64, 3, 1})->Args({14, 256, 3, 1})->Args({28, 128, 1, 1})->Args({56, 96, 3, 96});
+  family->ArgNames({"side", "channels", "window", "stride", "dilation", "groups"});
+  family->Unit(benchmark::kMicrosecond);
+  family->Args({56, 64, 3, 1, 1, 1})->Args({14, 256, 3, 1, 1, 1})->Args({28, 128, 1, 1, 1, 1});
+  family->Args({56, 96, 3, 1, 1, 96})->Args({28, 256, 3, 1, 1, 32})->Args({56, 128, 3, 2, 1, 1});
+  family->Args({28, 64, 7, 1, 1, 1})->Args({33, 256, 3, 1, 2, 1})->Args({65, 512, 3, 1, 6, 1});
 }
-BENCHMARK_CAPTURE(convolution, llvm, Kernels::llvm)->Apply(layers);
-BENCHMARK_CAPTURE(convolution, onednn, Kernels::onednn)->Apply(layers);
+BENCHMARK_CAPTURE(convolution, llvm, backend(Kernels::llvm))->Apply(layers);
+BENCHMARK_CAPTURE(convolution, avx2, backend(Kernels::llvm, InstructionSet::avx2))->Apply(layers);
+BENCHMARK_CAPTURE(convolution, onednn, backend(Kernels::onednn))->Apply(layers);
 
 }  // namespace
 }  // namespace tenon::bench

@@ -7,6 +7,14 @@
 namespace tenon::bench {
 namespace {
 
+CompileOptions on_one_thread(CompileOptions options) {
+  options.threads = 1;
+  return options;
+}
+
+}  // namespace
+namespace {
+
 /// Its weights are unlike any others, or the passes would merge them.
 Value dense(Value x, std::int64_t features) {
   Graph& graph = x.graph();
@@ -50,8 +58,8 @@ Graph encoder(int blocks) {
   });
 }
 
-BoundProgram::BoundProgram(const Graph& graph, Extents input_extents, Kernels kernels)
-    : program(compile(graph, {.threads = 1, .kernels = kernels})),
+BoundProgram::BoundProgram(const Graph& graph, Extents input_extents, CompileOptions options)
+    : program(compile(graph, on_one_thread(std::move(options)))),
       context(program),
       input(random_floats(std::move(input_extents))),
       output(context.run({{"x", input}}).at("y")) {

@@ -23,7 +23,7 @@ Graph encoder(int blocks);
 
 /// A graph of `graph_of`'s form, compiled, with buffers bound to its input and output.
 struct BoundProgram {
-  BoundProgram(const Graph& graph, Extents input_extents, Kernels kernels = Kernels::automatic);
+  BoundProgram(const Graph& graph, Extents input_extents, CompileOptions options = {});
 
   Program program;
   Context context;

@@ -15,7 +15,8 @@ Value pad_along(Value x, int axis, const Dim& before, const Dim& after) {
 }
 
 /// Joins `axis`, the positions, and the next, the taps, into `length` elements.
-Value overlap_add(Value x, int axis, std::int64_t stride, std::int64_t dilation, const Dim& length) {
+Value overlap_add(Value x, int axis, std::int64_t stride, std::int64_t dilation,
+                  const Dim& length) {
   const Dim positions = x.shape()[axis];
   const Dim taps = x.shape()[axis + 1];
   Shape shape = x.shape();

@@ -19,11 +19,6 @@ Complex quarter_turn(Complex x) {
   return {x.imag(), -x.real()};
 }
 
-Complex root_of_unity(std::size_t power, std::size_t order) {
-  return std::polar(
-      1.0, -2 * std::numbers::pi * static_cast<double>(power % order) / static_cast<double>(order));
-}
-
 /// The transform of a few elements. `roots` are the roots of unity of that order.
 template <std::size_t radix>
 [[gnu::always_inline]] inline std::array<Complex, radix> butterfly(
@@ -77,6 +72,11 @@ void pass(const Complex* from, Complex* to, const FourierTransform::Signal& root
 }
 
 }  // namespace
+
+Complex root_of_unity(std::size_t power, std::size_t order) {
+  return std::polar(
+      1.0, -2 * std::numbers::pi * static_cast<double>(power % order) / static_cast<double>(order));
+}
 
 FourierTransform::FourierTransform(std::size_t length) : length_(length) {
   std::size_t rest = length;

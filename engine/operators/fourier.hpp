@@ -6,6 +6,9 @@
 
 namespace tenon {
 
+/// `exp(-2 pi i power / order)`.
+std::complex<double> root_of_unity(std::size_t power, std::size_t order);
+
 /// The fast Fourier transform of one length, with its tables and working space.
 class FourierTransform {
  public:

@@ -2,6 +2,7 @@
 
 #include <numbers>
 
+#include <tenon/operators/contractions.hpp>
 #include <tenon/operators/indexing.hpp>
 #include <tenon/operators/movement.hpp>
 
@@ -48,6 +49,34 @@ std::vector<Tensor> find_spectra(std::span<const Tensor> operands) {
   return {spectra};
 }
 
+/// The same for rows of a fixed length, as a matrix product.
+Value multiply_by_roots(Value rows, std::int64_t kept) {
+  const std::int64_t length = size_along(rows, -2).value();
+  const std::int64_t parts = size_along(rows, -1).value();
+  std::vector<double> roots;
+  for (std::int64_t row = 0; row < length * parts; ++row) {
+    for (std::int64_t k = 0; k < kept; ++k) {
+      const std::complex root = root_of_unity(row / parts * k, length);
+      roots.append_range(row % parts == 0 ? std::array{root.real(), root.imag()}
+                                          : std::array{-root.imag(), root.real()});
+    }
+  }
+  const Value matrix = rows.graph().constant(Tensor::of({length * parts, 2 * kept}, roots));
+  Shape shape(rows.shape().begin(), rows.shape().end() - 2);
+  return reshape(matmul(cast(flatten(rows, -2), f64), matrix), extended(shape, Shape{kept, 2}));
+}
+
+Value spectra_of(Value rows, const Dim& kept) {
+  // Up to this length, vector code makes up for the square.
+  constexpr std::int64_t longest_product = 64;
+  const std::span last = std::span(rows.shape()).last(2);
+  if (is_static(last) && last[0].value() <= longest_product)
+    return multiply_by_roots(rows, kept.value());
+  const Shape leading(rows.shape().begin(), rows.shape().end() - 2);
+  const TensorType type{rows.element_type(), extended(leading, Shape{kept, 2})};
+  return host_call<find_spectra>("dft", {rows, dimension(rows.graph(), kept)}, {type})[0];
+}
+
 /// The signal, cut or padded with zeros to `length` along `axis`.
 Value fitted(Value signal, int axis, const Dim& length) {
   expect(axis != signal.rank() - 1, "the last axis of {} holds real and imaginary parts",
@@ -74,12 +103,7 @@ Value conjugate(Value signal, Operand condition = true) {
 Value dft(Value signal, int axis, const Dim& length, bool one_sided) {
   axis = resolve_axis(axis, signal.rank());
   const Value rows = host_floats(swap_axes(fitted(signal, axis, length), axis, -2));
-  const Dim kept = one_sided ? length / 2 + 1 : length;
-  TensorType type = rows.type();
-  type.shape.end()[-2] = kept;
-  type.shape.back() = 2;
-  const Value spectra =
-      host_call<find_spectra>("dft", {rows, dimension(rows.graph(), kept)}, {type})[0];
+  const Value spectra = spectra_of(rows, one_sided ? length / 2 + 1 : length);
   return cast(swap_axes(spectra, axis, -2), signal.element_type());
 }
 

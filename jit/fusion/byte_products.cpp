@@ -43,10 +43,8 @@ Shape rounded_to_words(Shape shape, int axis) {
 int sum_of_byte_products(StageBuilder& builder, ArrayId bytes, const Dim& offset, int word) {
   Stage& stage = builder.stage();
   stage.contracts = true;
-  const int four = stage.add({.kind = Expression::Kind::load,
-                              .type = i32,
-                              .array = bytes,
-                              .dim = offset});
+  const int four =
+      stage.add({.kind = Expression::Kind::load, .type = i32, .array = bytes, .dim = offset});
   return stage.add({.kind = Expression::Kind::reduce,
                     .type = i32,
                     .operands = {four, word},

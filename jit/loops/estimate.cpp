@@ -18,7 +18,8 @@ void guess_batch_sizes(const Graph& graph) {
     // A float matrix of two symbols is more likely a table than a batch of sequences.
     const bool is_sequence =
         !item.is_static() && (input.rank() > 2 || !is_float(input.element_type()));
-    if (is_sequence || provably_at_most(large_item, item)) guessed[*input.shape()[0].as_symbol()] = 1;
+    if (is_sequence || provably_at_most(large_item, item))
+      guessed[*input.shape()[0].as_symbol()] = 1;
   }
 }
 
@@ -35,7 +36,8 @@ void lengthen(std::span<const Dim> spatial) {
       symbols.insert_range(size.symbols());
     }
     if (positions >= fewest_positions) return;
-    for (const std::string& symbol : symbols) guessed.try_emplace(symbol, typical_size).first->second *= 2;
+    for (const std::string& symbol : symbols)
+      guessed.try_emplace(symbol, typical_size).first->second *= 2;
   }
   guessed = before;
 }

@@ -192,7 +192,8 @@ class Chooser {
     const auto found = steps_->find(axis.name());
     if (unroll == 1 || found == steps_->end()) return true;
     const std::int64_t step = std::int64_t{axis.lanes} * unroll;
-    return std::lcm(found->second, step) <= std::max({found->second, step, std::int64_t{48}});
+    const std::int64_t own = stage_->contracts || found->second == 1 ? step : 1;
+    return std::lcm(found->second, step) <= std::max({found->second, own, std::int64_t{48}});
   }
 
   int most_unroll(int number, int limit) const {
@@ -315,8 +316,8 @@ class Chooser {
             continue;
           }
           // Rows that gain little only lengthen the code.
-          const double candidate =
-              tile_cost(rows_along, rows, vectors) * row_penalty(rows_along, rows);
+          const double candidate = tile_cost(rows_along, rows, vectors) *
+                                   row_penalty(rows_along, rows) * imbalance(vectors);
           if (candidate < least * 0.998) {
             least = candidate;
             best = {rows_along, rows, vectors};
@@ -336,6 +337,18 @@ class Chooser {
     };
     return stage_->axis(number).extent.is_static() && std::ranges::all_of(accesses_, is_fixed) ? 14
                                                                                                : 6;
+  }
+
+  /// Where only the vector axis is cut into tasks, wide tiles may leave some threads idle.
+  double imbalance(int vectors) const {
+    if (!stage_->contracts || vector_ < 0 || steps_->size() != 1) return 1;
+    const Axis& axis = stage_->axis(vector_);
+    if (!steps_->contains(axis.name()) || !axis.extent.is_static()) return 1;
+    const double tasks = extent(vector_) / (axis.lanes * vectors);
+    double idle = 0;
+    for (const double threads : {2, 4, 8})
+      idle += (std::ceil(tasks / threads) * threads / tasks - 1) / threads;
+    return 1 + 0.3 * idle;
   }
 
   double row_penalty(int number, int rows) const {

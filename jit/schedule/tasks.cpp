@@ -79,6 +79,7 @@ std::vector<GridAxis> choose_tasks(Kernel& kernel, const SharedSteps& steps, con
   }
   // A contraction wants several register tiles to a task, for its panels to be reused.
   constexpr double fewest_tasks = 32;
+  if (total < fewest_tasks / 2 * work) least_tiles = 0;
   const double wanted =
       contracts ? std::max(least_tiles * work,
                            std::clamp(total / fewest_tasks, task_cycles, 4 * work + task_cycles))

@@ -53,10 +53,14 @@ TEST_CASE("folding windows is the adjoint of taking them") {
   CAPTURE(seed);
   Random random(seed);
   const std::int64_t taps = random.pick(std::array{1, 2, 3, 7, 40});
-  const PoolOptions sliding{{taps}, {random.integer(1, 4)}, {random.integer(1, 2)},
-                            {random.integer(0, 2)}, {random.integer(0, 2)}};
+  const PoolOptions sliding{{taps},
+                            {random.integer(1, 4)},
+                            {random.integer(1, 2)},
+                            {random.integer(0, 2)},
+                            {random.integer(0, 2)}};
   const Tensor image = random.integers(f64, {2, 1, 2 * taps + random.integer(0, 9)}, -9, 9);
-  const Tensor taken = run(image, FORMULA(swap_axes(squeeze(pool_windows(x, sliding, 0), {1}), 1, 2)));
+  const Tensor taken =
+      run(image, FORMULA(swap_axes(squeeze(pool_windows(x, sliding, 0), {1}), 1, 2)));
   const Tensor columns = random.integers(f64, taken.extents(), -9, 9);
   Graph graph;
   graph.output("back", fold_windows(graph.constant(columns), {image.extents()[2]}, {taps},
@@ -66,7 +70,7 @@ TEST_CASE("folding windows is the adjoint of taking them") {
 }
 
 TEST_CASE("the transform of any length is the sum that defines it, and has an inverse") {
-  const std::int64_t length = GENERATE(1, 2, 3, 8, 11, 35, 64, 97, 210, 400);
+  const std::int64_t length = GENERATE(1, 2, 3, 8, 11, 64, 67, 128, 147, 210, 400);
   CAPTURE(length);
   const Tensor signal = Random(1).tensor(f64, {length, 2});
   Tensor expected(f64, {length, 2});
