@@ -72,11 +72,6 @@ def speak_piper(_: Path) -> Job:
     return Job([{"input": phonemes(60), "input_lengths": np.array([60]), "scales": without_noise}])
 
 
-def speak_kokoro(_: Path) -> Job:
-    style = np.random.default_rng(0).normal(0, 0.1, (1, 256)).astype(np.float32)
-    return Job([{"input_ids": phonemes(20), "style": style, "speed": np.ones(1, np.float32)}])
-
-
 def transcribe(_: Path) -> Job:
     return Job([{"input_values": vowels(48000)[np.newaxis]}])
 
@@ -123,5 +118,4 @@ CASES = [
     Case("wav2vec2_script", "3 s", transcribe),
     Case("detr_script", "480 x 640", partial(seeded, height=480, width=640)),
     Case("smollm2_script", "32 tokens, then 8 steps", partial(decode, prompt=32, steps=8)),
-    Case("kokoro", "20 phonemes", speak_kokoro),
 ]

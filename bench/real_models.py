@@ -192,7 +192,6 @@ WRITERS: dict[str, Writer] = {
         ["logits", "pred_boxes"],
     ),
     "smollm2_script": partial(write_decoder, "HuggingFaceTB/SmolLM2-135M-Instruct"),
-    "kokoro": partial(write_published, "onnx-community/Kokoro-82M-v1.0-ONNX", "onnx/model.onnx"),
 }
 
 

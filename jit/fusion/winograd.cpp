@@ -22,8 +22,9 @@ struct Geometry {
         points(span * span),
         channels(conv.operands[1].shape()[1].value()),
         features(conv.operands[1].shape()[0].value()),
-        down(ceil_divide(conv.result().shape()[2], side)),
-        across(ceil_divide(conv.result().shape()[3], side)),
+        dilations(conv.as<primitive::Conv>()->dilations),
+        down(ceil_divide(conv.result().shape()[2], side * dilations[0]) * dilations[0]),
+        across(ceil_divide(conv.result().shape()[3], side * dilations[1]) * dilations[1]),
         tiles(conv.result().shape()[0] * down * across) {}
 
   double weight_bytes() const { return 4.0 * points * static_cast<double>(channels * features); }
@@ -34,6 +35,7 @@ struct Geometry {
   int points;  ///< In an input tile.
   std::int64_t channels;
   std::int64_t features;
+  Extents dilations;
   Dim down;
   Dim across;
   Dim tiles;
@@ -131,9 +133,13 @@ class WinogradLowering {
   /// The index of an element of the current tile, in the result or in the padded image.
   Index place(const Dim& channel, const Dim& y, const Dim& x) const {
     const Dim& tile = tile_.variable;
+    // The tiles of a dilated convolution interleave, as its taps do.
+    const auto along = [&](const Dim& number, const Dim& within, std::int64_t dilation) {
+      return (number / dilation * geometry_.side + within) * dilation + number % dilation;
+    };
     return {tile / (geometry_.across * geometry_.down), channel,
-            tile / geometry_.across % geometry_.down * geometry_.side + y,
-            tile % geometry_.across * geometry_.side + x};
+            along(tile / geometry_.across % geometry_.down, y, geometry_.dilations[0]),
+            along(tile % geometry_.across, x, geometry_.dilations[1])};
   }
 
   int read_image(StageBuilder& builder, const Index& index) const {
@@ -275,10 +281,7 @@ class WinogradLowering {
 
 std::optional<WinogradForm> choose_winograd_form(const Node& node, const Target& target) {
   const auto* conv = node.as<primitive::Conv>();
-  if (!conv || conv->groups != 1 || conv->strides != Extents{1, 1} ||
-      conv->dilations != Extents{1, 1}) {
-    return std::nullopt;
-  }
+  if (!conv || conv->groups != 1 || conv->strides != Extents{1, 1}) return std::nullopt;
   const Tensor* weights = node.operands[1].constant();
   const Shape& result = node.result().shape();
   constexpr std::int64_t fewest_channels = 16;

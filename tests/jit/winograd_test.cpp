@@ -13,6 +13,7 @@ struct Layer {
   std::int64_t features;
   Shape pads;
   std::int64_t taps = 3;
+  Extents dilations{};
 };
 
 Graph residual_layer(const Layer& layer) {
@@ -23,7 +24,8 @@ Graph residual_layer(const Layer& layer) {
       conv(x,
            weights(graph, {layer.features, channels, layer.taps, layer.taps},
                    layer.taps * layer.taps * channels),
-           weights(graph, {layer.features}), {.pads_before = layer.pads, .pads_after = {1, 1}});
+           weights(graph, {layer.features}),
+           {.dilations = layer.dilations, .pads_before = layer.pads, .pads_after = {1, 1}});
   graph.output("y", relu(y + graph.input("residual", f32, y.shape())));
   graph.output("twice", conv(y, weights(graph, {16, layer.features, 3, 3}, 9 * layer.features)));
   return graph;
@@ -40,13 +42,14 @@ const std::array layers{Layer{{1, 32, 24, 24}, 32, {1, 1}},
                         Layer{{"batch", 24, "size", "size"}, 16, {1, 1}},
                         Layer{{1, 200, 7, 7}, 136, {1, 1}},
                         Layer{{1, 260, 8, 5}, 250, {1, 1}},
-                        Layer{{2, 40, 15, 12}, 50, {2, 3}, 5}};
+                        Layer{{2, 40, 15, 12}, 50, {2, 3}, 5},
+                        Layer{{2, 48, 25, 24}, 32, {2, 3}, 3, {2, 3}}};
 const Bindings sizes{{"batch", 3}, {"size", 10}};
 
 }  // namespace
 
 TEST_CASE("Winograd's form matches the direct one, and can be turned off") {
-  const Graph graph = residual_layer(layers.at(GENERATE(0, 1, 2, 3, 4, 5)));
+  const Graph graph = residual_layer(layers.at(GENERATE(0, 1, 2, 3, 4, 5, 6)));
   const InstructionSet cap = GENERATE(InstructionSet::native, InstructionSet::avx2);
   CHECK(uses_winograd(checked(graph, sizes, {.instruction_set = cap})));
   CHECK_FALSE(uses_winograd(compile(graph, {.winograd = false})));
@@ -64,7 +67,7 @@ TEST_CASE("on a small map Winograd's form keeps the weights at their own size") 
 }
 
 TEST_CASE("in Winograd's form a NaN or an infinity reaches only what it would reach directly") {
-  const Graph graph = residual_layer(layers.at(GENERATE(0, 1, 2, 3, 4, 5)));
+  const Graph graph = residual_layer(layers.at(GENERATE(0, 1, 2, 3, 4, 5, 6)));
   Context context(compile(graph));
   Context alone(compile(graph, {.threads = 1}));
   Random random(1);
