@@ -55,7 +55,8 @@ def control_flow() -> Iterator[Workload]:
     yield workload(
         "scan",
         "float[1000, 64] x, float[64] start",
-        """out, outs = Scan(start, x) <num_scan_inputs = 1, body = step (float[64] s, float[64] item)
+        """out, outs = Scan(start, x) <num_scan_inputs = 1,
+           body = step (float[64] s, float[64] item)
            => (float[64] next, float[64] seen) {
              faded = Mul(s, fade) total = Add(faded, item) next = Tanh(total) seen = Identity(next)
            }>""",
@@ -215,7 +216,8 @@ def quantised() -> Iterator[Workload]:
             f"{bytes_in} out = QLinearConv<{options}>(q, scale, zero, w, fine, none, coarse, zero)"
         )
         yield workload(f"qlinear_conv_{name}", f"float[{shape}] x", nodes, w=filters, **shared)
-    product = f"""{bytes_in} a = DequantizeLinear(q, scale, zero) b = DequantizeLinear(w, fine, none)
+    product = f"""{bytes_in} a = DequantizeLinear(q, scale, zero)
+                  b = DequantizeLinear(w, fine, none)
                   y = MatMul(a, b) out = QuantizeLinear(y, coarse, zero)"""
     yield workload("qdq_product", "float[128, 768] x", product, w=weights(768, 768), **shared)
     dynamic = "q, s, z = DynamicQuantizeLinear(x) out = MatMulInteger(q, w, z)"
@@ -226,8 +228,8 @@ def fused_bert() -> Iterator[Workload]:
     yield workload(
         "fused_bert_layer",
         "int32[1, 128] ids, int32[1, 128] mask",
-        """x, lengths = com.microsoft.EmbedLayerNormalization(ids, "", words, places, "", gain, shift,
-                                                              mask)
+        """x, lengths = com.microsoft.EmbedLayerNormalization(
+               ids, "", words, places, "", gain, shift, mask)
            seen = com.microsoft.Attention<num_heads = 12>(x, qkv, qkv_bias, lengths)
            y = com.microsoft.SkipLayerNormalization(seen, x, gain, shift, shift)
            wide = com.microsoft.FusedMatMul<transB = 1, alpha = 0.5>(y, w)

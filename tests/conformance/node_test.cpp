@@ -97,7 +97,8 @@ TEST_CASE("ONNX's node tests pass on both engines, but for the known failures") 
     CHECK(total > 0);
   } else {
     CHECK(total == suite_size);
-    CHECK(listed == std::set<std::string>());
+    CAPTURE(listed);
+    CHECK(listed.empty());
   }
 }
 

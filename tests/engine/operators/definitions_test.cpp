@@ -84,8 +84,14 @@ TEST_CASE("the transform of any length is the sum that defines it, and has an in
     expected.elements<double>()[2 * k + 1] = total.imag();
   }
   constexpr Tolerance rounding{0, 1e-11};
-  CHECK_CLOSE(run(signal, FORMULA(dft(x, 0, length))), expected, rounding);
-  CHECK_CLOSE(run(expected, FORMULA(inverse_dft(x, 0, length))), signal, rounding);
+  // A short transform is a product if its length is fixed.
+  for (const Dim& size : {Dim(length), Dim("n")}) {
+    Graph graph;
+    const Value spectrum = dft(graph.input("x", f64, {size, 2}), 0, size);
+    graph.output("spectrum", spectrum);
+    graph.output("back", inverse_dft(spectrum, 0, size));
+    CHECK_CLOSE(interpret(graph, {{"x", signal}}), {{"spectrum", expected}, {"back", signal}}, rounding);
+  }
 }
 
 TEST_CASE("einsum takes diagonals, sums and ellipses") {
