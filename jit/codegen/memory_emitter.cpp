@@ -17,6 +17,13 @@ bool is_fixed_at(llvm::Value* mask, bool value) {
   return constant && (value ? constant->isAllOnesValue() : constant->isNullValue());
 }
 
+/// The lane of a mask that is known to have just one.
+std::optional<std::uint64_t> only_lane(llvm::Value* mask) {
+  if (!llvm::isa<llvm::Constant>(mask)) return std::nullopt;
+  const llvm::APInt lanes = llvm::possiblyDemandedEltsInMask(mask);
+  return lanes.isPowerOf2() ? std::optional<std::uint64_t>(lanes.logBase2()) : std::nullopt;
+}
+
 /// LLVM 22 can loop forever on a shuffle that moves narrower lanes between the quarters of a
 /// register, so lanes are shuffled at 32 bits or more.
 llvm::Value* widened(llvm::IRBuilder<>& builder, llvm::Value* vector) {
@@ -230,6 +237,11 @@ llvm::Value* MemoryEmitter::load_strided(const Place& place, std::int64_t stride
 void MemoryEmitter::store_run(llvm::Value* pointer, llvm::Value* value, llvm::Value* mask) {
   if (is_fixed_at(mask, true)) {
     builder_->CreateAlignedStore(to_stored(value), pointer, unaligned);
+  } else if (const std::optional<std::uint64_t> lane = only_lane(mask)) {
+    // LLVM 22 does this itself, but forgets a truncation before the store, and writes too much.
+    llvm::Value* element = builder_->CreateExtractElement(to_stored(value), *lane);
+    builder_->CreateAlignedStore(
+        element, builder_->CreateConstGEP1_64(element->getType(), pointer, *lane), unaligned);
   } else if (!is_fixed_at(mask, false)) {
     builder_->CreateMaskedStore(to_stored(value), pointer, unaligned, mask);
   }

@@ -4,6 +4,7 @@
 #include <support/literals.hpp>
 
 #include "compiled.hpp"
+#include "guarded.hpp"
 
 namespace tenon::test {
 
@@ -88,6 +89,21 @@ TEST_CASE("an index out of range is an error that names the node, and the contex
   }
   CHECK_THROWS_AS(context.run(inputs(0, 0)), InputError);
   CHECK_CLOSE(context.run(inputs(5, -5)), interpret(graph, inputs(5, -5)), exactly);
+}
+
+TEST_CASE("a last vector of one narrowed element writes only that") {
+  for (const auto& [from, to] : {std::pair{i64, u8}, {i32, i16}, {i64, i32}, {f32, f16}}) {
+    Graph graph;
+    const Value wide = graph.input("x", from, {5, 33}) + graph.input("y", from, {5, 1});
+    graph.output("narrow", cast(wide, to));
+    const Tensors inputs = Random(1).inputs(graph);
+    Tensor output = guarded(Tensor::zeros(to, {5, 33}), true, true);
+    Context context(compile(graph));
+    for (const auto& [name, input] : inputs) context.bind(name, view(input));
+    context.bind("narrow", view(output));
+    context.run();
+    CHECK(output == interpret(graph, inputs).at("narrow"));
+  }
 }
 
 }  // namespace tenon::test
