@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.28)
 project(tenon VERSION 0.1.0 LANGUAGES C CXX)
 
 option(TENON_DEVELOPER "Build the tests, benchmarks and examples" ${PROJECT_IS_TOP_LEVEL})
+option(TENON_FUZZ "Build for libFuzzer, which needs Clang" OFF)
 
 set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -13,6 +14,9 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 find_package(fmt REQUIRED)
 find_package(TBB REQUIRED)
 include(cmake/targets.cmake)
+if(TENON_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
 
 # Each layer sees the headers of only those that it links, which all come before it.
 add_subdirectory(alloc)

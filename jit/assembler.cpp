@@ -29,6 +29,25 @@ std::optional<Bindings> typical_sizes(const runtime::LibraryCall& call) {
   return std::ranges::any_of(dims, is_empty) ? std::nullopt : std::optional(sizes);
 }
 
+/// Tells each step which values it completes. `last_writers` gives each array's step, or -1.
+void note_stored_values(std::span<runtime::Step> steps, std::span<const int> last_writers,
+                        const Arrays& arrays) {
+  for (ArrayId id = 0; id < std::ssize(last_writers); ++id) {
+    const Array& array = arrays[id];
+    if (array.value < 0 || last_writers[id] < 0) continue;
+    runtime::Step& step = steps[last_writers[id]];
+    if (!std::ranges::contains(step.writes, arrays.root(id))) continue;  // It is scratch space.
+    Index index(array.type.shape.size(), 0);
+    runtime::StoredValue stored{array.value, array.type, arrays.root(id), arrays.offset(id, index)};
+    for (Dim& position : index) {
+      position = 1;
+      stored.strides.push_back(arrays.offset(id, index) - stored.offset);
+      position = 0;
+    }
+    step.stored.push_back(std::move(stored));
+  }
+}
+
 }  // namespace
 
 LoweredGraph Assembler::fuse(const Graph& graph) const {
@@ -52,7 +71,10 @@ runtime::Block Assembler::assemble(const Graph& graph) {
   Weights weights(arrays);
   const std::vector<int> users = count_users(lowered);
   const auto is_private = [&](ArrayId array) { return users[array] == 1; };
+  std::vector<int> last_writers(arrays.size(), -1);
   for (Work& work : lowered.work) {
+    for (const ArrayId array : arrays_written(work))
+      last_writers[array] = static_cast<int>(block.steps.size());
     if (auto* call = std::get_if<Call>(&work)) {
       block.steps.push_back(assemble(std::move(*call), arrays, weights));
       continue;
@@ -62,6 +84,8 @@ runtime::Block Assembler::assemble(const Graph& graph) {
     std::get<runtime::KernelCall>(step.action).function = request(std::move(function));
     block.steps.push_back(std::move(step));
   }
+
+  note_stored_values(block.steps, last_writers, arrays);
 
   std::vector<bool> used(arrays.size());
   for (const runtime::Step& step : block.steps) {
@@ -113,9 +137,13 @@ int Assembler::request(Function function) {
   const int number = entry->second;
   if (!is_new) return number;
   executable_->function_names.push_back(fmt::format("tenon_kernel_{}", number));
-  executable_->listings.push_back(entry->first);
-  jobs_.run([this, &object = objects_.emplace_back(), name = executable_->function_names.back(),
-             function = std::move(function)] { object = generate(function, name, target_); });
+  const std::string name = executable_->function_names.back();
+  KernelText& listing = executable_->listings.emplace_back(entry->first);
+  if (options_->lists_code)
+    std::tie(listing.ir, listing.assembly) = list_code(function, name, target_);
+  jobs_.run([this, &object = objects_.emplace_back(), name, function = std::move(function)] {
+    object = generate(function, name, target_);
+  });
   return number;
 }
 

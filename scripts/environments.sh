@@ -56,7 +56,7 @@ install_environment() {
 
 install_toolchain() {
   # Packaged files keep their old dates, so Ninja would not notice that they changed.
-  rm -rf build/release build/debug
+  rm -rf build/{release,debug,asan,tsan,fuzz}
   install_environment environment.yml "$1"
 }
 

@@ -23,7 +23,7 @@ tenon_tests(passes tenon_passes tenon_onnx tenon_test_support)
 tenon_tests(jit/machine tenon_machine tenon_llvm)
 tenon_tests(engine/runtime tenon_jit tenon_onnx tenon_test_support TBB::tbb)
 target_include_directories(test_engine_runtime PRIVATE ${PROJECT_SOURCE_DIR}/engine/runtime)
-tenon_tests(jit tenon_jit tenon_test_support)
+tenon_tests(jit tenon tenon_test_support)
 
 find_package(ONNX REQUIRED)
 set(TENON_NODE_TESTS ${PROJECT_SOURCE_DIR}/.toolchain/node-tests CACHE PATH
@@ -41,3 +41,4 @@ target_compile_definitions(test_tools PRIVATE
   TENON_DEMO_MODEL="${PROJECT_SOURCE_DIR}/examples/models/demo.onnxtxt")
 
 add_subdirectory(examples)
+add_subdirectory(fuzz)

@@ -37,7 +37,7 @@ std::vector<Demand> demands(const Job& job, const Graph& graph) {
   std::vector<Demand> all;
   for (const Call& call : job.calls) {
     tools::Notes notes;
-    Demand& demand = all.emplace_back(tools::Inputs(graph, call.inputs, 0, notes).sizes({}));
+    Demand& demand = all.emplace_back(tools::Inputs(graph, call.inputs, notes).sizes({}));
     demand.bytes_read = weight_bytes(graph, demand.sizes);
     for (const auto& [name, input] : call.inputs) demand.bytes_read += input.byte_size();
   }

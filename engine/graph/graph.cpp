@@ -244,6 +244,10 @@ const Node& Graph::add(Primitive primitive, std::vector<Value> operands) {
   const auto context = [&] { return describe(node.origins, node.primitive, node.operands); };
   Inference inference;
   try {
+    constexpr int most_nodes = 4'000'000;
+    if (node.position == most_nodes) {
+      throw GraphError(fmt::format("the graph has more than {} primitives", most_nodes));
+    }
     if (std::ranges::any_of(node.operands, [&](Value value) { return &value.graph() != this; })) {
       throw GraphError("an operand belongs to another graph");
     }

@@ -1,12 +1,10 @@
 // Runs a graph node by node, and gives symbols their values on the way.
-#include <tenon/interpreter.hpp>
+#include <tenon/interpreter/stepwise.hpp>
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>
-
-#include <tenon/shape_binder.hpp>
 
 #include "kernels.hpp"
 
@@ -17,7 +15,8 @@ namespace {
 using namespace primitive;
 using Results = std::vector<Tensor>;
 
-Results run_graph(const Graph& graph, std::span<const Tensor> inputs, ShapeBinder sizes);
+Results run_graph(const Graph& graph, std::span<const Tensor> inputs, ShapeBinder sizes,
+                  const ValueObserver& observer = {});
 
 bool is_true(const Tensor& condition) {
   return condition.at<bool>(0);
@@ -167,12 +166,14 @@ std::vector<int> last_uses(const Graph& graph) {
   return last;
 }
 
-Results run_graph(const Graph& graph, std::span<const Tensor> inputs, ShapeBinder sizes) {
+Results run_graph(const Graph& graph, std::span<const Tensor> inputs, ShapeBinder sizes,
+                  const ValueObserver& observer) {
   std::vector<Tensor> values(graph.value_count());
   std::vector<TensorView> views;
   for (std::size_t k = 0; k < inputs.size(); ++k) {
     values[graph.inputs()[k].id()] = inputs[k];
     views.push_back(view(inputs[k]));
+    if (observer) observer(graph.inputs()[k], inputs[k]);
   }
   sizes.bind_inputs(input_declarations(graph), views);
   sizes.check(graph.requirements());
@@ -185,6 +186,8 @@ Results run_graph(const Graph& graph, std::span<const Tensor> inputs, ShapeBinde
     std::ranges::move(std::visit(Evaluation(node, operands, sizes), node.primitive),
                       values.begin() + node.first_value_id);
     if (!node.binds.empty()) sizes.check(graph.requirements());
+    for (int k = 0; observer && k < std::ssize(node.results); ++k)
+      observer(node.result(k), values[node.first_value_id + k]);
     for (const std::vector<Value>& touched : {node.operands, node.values()}) {
       for (const Value value : touched) {
         if (last_use[value.id()] == node.position) values[value.id()] = {};
@@ -200,8 +203,12 @@ Results run_graph(const Graph& graph, std::span<const Tensor> inputs, ShapeBinde
 }  // namespace interpreter
 
 Tensors interpret(const Graph& graph, const Tensors& inputs) {
-  const std::vector<Tensor> results =
-      interpreter::run_graph(graph, arrange_inputs(input_declarations(graph), inputs), {});
+  return interpret(graph, inputs, {});
+}
+
+Tensors interpret(const Graph& graph, const Tensors& inputs, const ValueObserver& observer) {
+  const std::vector<Tensor> results = interpreter::run_graph(
+      graph, arrange_inputs(input_declarations(graph), inputs), {}, observer);
   Tensors outputs;
   for (std::size_t k = 0; k < results.size(); ++k) {
     outputs.emplace(graph.outputs()[k].name, results[k].clone());
@@ -210,7 +217,11 @@ Tensors interpret(const Graph& graph, const Tensors& inputs) {
 }
 
 std::vector<Tensor> interpret(const Node& node, std::span<const Tensor> operands) {
-  ShapeBinder sizes;
+  return interpret(node, operands, {});
+}
+
+std::vector<Tensor> interpret(const Node& node, std::span<const Tensor> operands,
+                              ShapeBinder sizes) {
   return std::visit(interpreter::Evaluation(node, operands, sizes), node.primitive);
 }
 

@@ -26,7 +26,9 @@ Tensor converted(const Tensor& tensor, ElementType type) {
 }
 
 bool is_computable(const Node& node) {
-  return !node.has_effects() && symbols_used(node).empty();
+  // A loop might never end.
+  return !node.has_effects() && !node.is<primitive::Loop>() && !node.is<primitive::If>() &&
+         symbols_used(node).empty();
 }
 
 }  // namespace

@@ -88,6 +88,7 @@ Model parse_text_model(std::string_view text, const std::optional<std::filesyste
 Tensor read_tensor(const std::filesystem::path& path);
 /// The type that a TensorProto.DataType stands for. Throws GraphError if Tenon lacks it.
 ElementType element_type(std::int64_t code);
+std::int64_t type_code(ElementType type);
 
 // functions.cpp. Throws GraphError for recursion, or beyond the limits above.
 void expand_functions(ModelGraph& graph, const ModelFunctions& functions);

@@ -155,6 +155,16 @@ Tensor load_onnx_tensor(const std::filesystem::path& path) {
   return importer::read_tensor(path);
 }
 
+std::vector<std::string> required_onnx_inputs(const std::filesystem::path& path) {
+  const importer::ModelGraph graph = importer::read_model(path).graph;
+  std::vector<std::string> names;
+  for (const importer::Declaration& input : graph.inputs) {
+    if (!std::ranges::contains(std::views::keys(graph.initializers), input.name))
+      names.push_back(input.name);
+  }
+  return names;
+}
+
 std::vector<std::string> onnx_operators() {
   std::vector<std::string> names;
   for (const auto& [name, function] : importer::operator_table()) names.push_back(name);

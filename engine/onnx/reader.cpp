@@ -3,6 +3,7 @@
 #include <onnx/defs/parser.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <clocale>
 #include <spanstream>
@@ -21,6 +22,21 @@ using onnx::AttributeProto;
 using onnx::TensorProto;
 
 static_assert(std::endian::native == std::endian::little, "ONNX stores raw data little-endian");
+
+using TypeCode = std::pair<std::int64_t, ElementType>;
+constexpr auto type_codes = std::to_array<TypeCode>({{TensorProto::BOOL, boolean},
+                                                     {TensorProto::INT8, i8},
+                                                     {TensorProto::INT16, i16},
+                                                     {TensorProto::INT32, i32},
+                                                     {TensorProto::INT64, i64},
+                                                     {TensorProto::UINT8, u8},
+                                                     {TensorProto::UINT16, u16},
+                                                     {TensorProto::UINT32, u32},
+                                                     {TensorProto::UINT64, u64},
+                                                     {TensorProto::FLOAT16, f16},
+                                                     {TensorProto::BFLOAT16, bf16},
+                                                     {TensorProto::FLOAT, f32},
+                                                     {TensorProto::DOUBLE, f64}});
 
 /// Runs `convert`, and says of its errors what they are about.
 auto about(std::string_view kind, const std::string& name, const auto& convert) {
@@ -295,23 +311,13 @@ Model parse_stream(std::istream& stream, std::optional<fs::path> folder, std::st
 
 }  // namespace
 
+std::int64_t type_code(ElementType type) {
+  return std::ranges::find(type_codes, type, &TypeCode::second)->first;
+}
+
 ElementType element_type(std::int64_t code) {
-  switch (code) {
-    case TensorProto::BOOL: return boolean;
-    case TensorProto::INT8: return i8;
-    case TensorProto::INT16: return i16;
-    case TensorProto::INT32: return i32;
-    case TensorProto::INT64: return i64;
-    case TensorProto::UINT8: return u8;
-    case TensorProto::UINT16: return u16;
-    case TensorProto::UINT32: return u32;
-    case TensorProto::UINT64: return u64;
-    case TensorProto::FLOAT16: return f16;
-    case TensorProto::BFLOAT16: return bf16;
-    case TensorProto::FLOAT: return f32;
-    case TensorProto::DOUBLE: return f64;
-    default: break;
-  }
+  const auto* found = std::ranges::find(type_codes, code, &TypeCode::first);
+  if (found != type_codes.end()) return found->second;
   const bool named =
       std::in_range<int>(code) && TensorProto::DataType_IsValid(static_cast<int>(code));
   throw GraphError(fmt::format(

@@ -7,6 +7,7 @@
 #include <string>
 #include <utility>
 
+#include <tenon/operators/library_call.hpp>
 #include <tenon/operators/shapes.hpp>
 
 namespace tenon {
@@ -24,7 +25,8 @@ Value emit(Primitive primitive, std::vector<Value> operands);
 template <auto function>
 std::vector<Value> host_call(std::string name, std::vector<Value> operands,
                              std::vector<TensorType> results) {
-  static const auto shared = std::make_shared<const primitive::HostFunction>(function);
+  static const auto shared =
+      std::make_shared<const primitive::HostFunction>(LibraryFunction{function});
   Graph& graph = operands.front().graph();
   return graph
       .add(primitive::HostCall{std::move(name), shared, std::move(results)}, std::move(operands))

@@ -52,10 +52,9 @@ Value fresh_key(Graph& graph, std::optional<std::uint64_t> seed) {
   const CustomOperator draw{
       .name = "fresh_key",
       .shape_rule = [](std::span<const Value>) { return std::vector{TensorType{u64, {}}}; },
-      .compute =
-          [next](std::span<const Tensor>) {
-            return std::vector{Tensor::scalar(next->fetch_add(step))};
-          },
+      .compute = LibraryFunction{[next](std::span<const Tensor>) {
+        return std::vector{Tensor::scalar(next->fetch_add(step))};
+      }},
       .has_effects = true};
   return call(graph, draw, {})[0];
 }

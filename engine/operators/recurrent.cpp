@@ -18,7 +18,7 @@ using Cell = std::function<Values(Value gates, std::span<const Value> state,
 class Layer {
  public:
   Layer(Value x, const RecurrentWeights& weights, const RecurrentOptions& options, int gate_count,
-        std::vector<Activation> usual)
+        const std::vector<Activation>& usual)
       : x_(x),
         options_(&options),
         hidden_(size_along(weights.recurrent, -1)),

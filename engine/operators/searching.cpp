@@ -1,5 +1,8 @@
 // Finding and sorting. These are host calls, because no formula over the primitives is as cheap.
 #include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
 #include <numeric>
 
 #include <tenon/operators/indexing.hpp>
@@ -92,6 +95,36 @@ void select(std::span<const Key> row, std::size_t count, const auto& precedes,
   std::ranges::sort(best, in_order);
 }
 
+/// An unsigned number that sorts as `is_below` sorts the key.
+template <class Key>
+auto rank_of(Key key) {
+  using Bits = std::conditional_t<sizeof(Key) == 4, std::uint32_t, std::uint64_t>;
+  constexpr Bits sign = Bits{1} << (8 * sizeof(Key) - 1);
+  if (std::isnan(key)) return ~Bits{0};
+  const auto bits = std::bit_cast<Bits>(key + 0);  // Adding zero makes minus zero positive.
+  return std::floating_point<Key> && bits >= sign ? ~bits : bits ^ sign;
+}
+
+/// Sorts a byte at a time, from the lowest, which needs no unpredictable branch.
+template <class Key>
+void radix_sort(std::span<const Key> row, bool descending, std::span<std::int64_t> first_places) {
+  using Item = Ranked<decltype(rank_of(Key()))>;
+  std::vector<Item> items(row.size());
+  std::vector<Item> moved(row.size());
+  for (const auto [index, key] : std::views::enumerate(row))
+    items[index] = {descending ? ~rank_of(key) : rank_of(key), index};
+  for (std::size_t shift = 0; shift < 8 * sizeof(Key); shift += 8) {
+    std::array<std::size_t, 256> starts{};
+    for (const Item& item : items) ++starts[item.key >> shift & 255];
+    if (std::ranges::contains(starts, row.size())) continue;
+    std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), std::size_t{0});
+    for (const Item& item : items) moved[starts[item.key >> shift & 255]++] = item;
+    items.swap(moved);
+  }
+  std::ranges::transform(items | std::views::take(first_places.size()), first_places.begin(),
+                         &Item::index);
+}
+
 /// Takes keys, and how many indices to give along their last axis.
 template <bool descending>
 std::vector<Tensor> find_order(std::span<const Tensor> operands) {
@@ -105,9 +138,14 @@ std::vector<Tensor> find_order(std::span<const Tensor> operands) {
     };
     std::vector<Ranked<Key>> best;
     for (std::int64_t row = 0; row * count < result.size(); ++row) {
-      select(keys.subspan(row * length, length), count, precedes, best);
-      std::ranges::transform(best, &result.elements<std::int64_t>()[row * count],
-                             &Ranked<Key>::index);
+      const std::span line = keys.subspan(row * length, length);
+      const std::span places = result.elements<std::int64_t>().subspan(row * count, count);
+      if (count >= 100 && count >= length / 8) {
+        radix_sort(line, descending, places);
+      } else {
+        select(line, count, precedes, best);
+        std::ranges::transform(best, places.begin(), &Ranked<Key>::index);
+      }
     }
   });
   return {result};

@@ -80,10 +80,10 @@ struct Context::State {
     is_applied = true;
   }
 
-  void run(runtime::Frame::Times* times) {
+  void run(const runtime::Frame::Watcher* watcher) {
     if (!is_applied) apply_bindings();
     has_results = false;
-    frame.run(times);
+    frame.run(watcher);
     has_results = true;
   }
 
@@ -148,8 +148,9 @@ TensorView Context::output(std::string_view name) const {
 }
 
 std::vector<std::chrono::duration<double>> Context::profile() {
-  runtime::Frame::Times times(state_->block.steps.size());
-  state_->run(&times);
+  std::vector<std::chrono::duration<double>> times(state_->block.steps.size());
+  const runtime::Frame::Watcher watcher = [&](int step, auto time) { times[step] = time; };
+  state_->run(&watcher);
   return times;
 }
 

@@ -198,15 +198,15 @@ void Frame::point(int segment_number) {
   }
 }
 
-void Frame::run_in_arena(Times* times) {
+void Frame::run_in_arena(const Watcher* watcher) {
   if (uses_threads_) {
-    program_->threads.execute([&] { run_segments(times); });
+    program_->threads.execute([&] { run_segments(watcher); });
   } else {
-    run_segments(times);
+    run_segments(watcher);
   }
 }
 
-void Frame::run_segments(Times* times) {
+void Frame::run_segments(const Watcher* watcher) {
   if (segments_.size() > 1) sizes_ = sizes_at_entry_;
   for (const auto& [number, segment] : std::views::enumerate(layout_->segments)) {
     if (number > 0) {
@@ -217,8 +217,8 @@ void Frame::run_segments(Times* times) {
     const bool poisons = program_->executable.poison;
     if (poisons) segments_[number].arena.poison();
     for (int position = segment.first_step; position < segment.end_step; ++position) {
-      if (poisons || times) {
-        run_watched(position, times);
+      if (poisons || watcher) {
+        run_watched(position, watcher);
       } else {
         run_step(steps_[position]);
       }
@@ -227,7 +227,7 @@ void Frame::run_segments(Times* times) {
 }
 
 /// Runs one step by itself, so that it can be timed, or have dead memory poisoned before it.
-void Frame::run_watched(int position, Times* times) {
+void Frame::run_watched(int position, const Watcher* watcher) {
   if (program_->executable.poison) {
     scratch_.poison();
     for (const Layout::Slot& slot : layout_->slots) {
@@ -243,7 +243,7 @@ void Frame::run_watched(int position, Times* times) {
   using Clock = std::chrono::steady_clock;
   const Clock::time_point start = Clock::now();
   team ? team->run(scratch_.memory.get(), scratch_stride_) : run_step(steps_[position]);
-  if (times) (*times)[position] += Clock::now() - start;
+  if (watcher) (*watcher)(position, Clock::now() - start);
 }
 
 void Frame::run_step(ReadyStep& ready) {

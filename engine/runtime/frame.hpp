@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -18,7 +19,8 @@ namespace tenon::runtime {
 /// The state of one block for one Context: its sizes, its arena and its steps' arguments.
 class Frame {
  public:
-  using Times = std::vector<std::chrono::duration<double>>;
+  /// Is told of each step that has run, and how long it took.
+  using Watcher = std::function<void(int step, std::chrono::duration<double>)>;
 
   Frame(const LoadedProgram& program, const Block& block);
 
@@ -27,15 +29,18 @@ class Frame {
   void bind(const ShapeBinder& outer, std::span<const TensorView> inputs,
             std::span<const std::optional<TensorView>> outputs = {});
 
-  /// Runs the steps, adding each one's time to `times` if that is given.
-  void run(Times* times = nullptr) {
-    if (only_kernel_ && !times) {
+  /// Runs the steps. Under a watcher, none runs beside another.
+  void run(const Watcher* watcher = nullptr) {
+    if (only_kernel_ && !watcher) {
       const std::int32_t fault = only_kernel_->run(0, only_kernel_->tasks, scratch_.memory.get());
       if (fault != 0) only_kernel_->report(fault);
     } else {
-      run_in_arena(times);
+      run_in_arena(watcher);
     }
   }
+
+  const ShapeBinder& sizes() const { return sizes_; }
+  const std::byte* address(int buffer) const { return addresses_[buffer]; }
 
   /// An output that the frame keeps. It may be taken or swapped before the next `bind`.
   Tensor& kept_output(int number) { return kept_outputs_[number]; }
@@ -89,9 +94,9 @@ class Frame {
     for (std::byte** argument : uses_[buffer]) *argument = address;
   }
 
-  void run_in_arena(Times* times);
-  void run_segments(Times* times);
-  void run_watched(int position, Times* times);
+  void run_in_arena(const Watcher* watcher);
+  void run_segments(const Watcher* watcher);
+  void run_watched(int position, const Watcher* watcher);
   void run_step(ReadyStep& ready);
   // The steps that leave generated code, in control_flow.cpp.
   void add_regions(ReadyStep& ready);

@@ -77,9 +77,11 @@ MemoryDescription Program::memory(const Bindings& sizes) const {
   const Layout& layout = loaded_->layouts.at(&block);
   const Segment& segment = layout.segments.front();
   const std::vector<alloc::Request> needs = requests(layout, segment, sizes);
-  MemoryDescription memory{.arena_bytes = plan_arena(segment, needs).bytes,
+  const alloc::Plan plan = plan_arena(segment, needs);
+  MemoryDescription memory{.arena_bytes = plan.bytes,
                            .lower_bound_bytes = alloc::lower_bound(needs)};
-  for (const auto& [slot, need] : std::views::zip(segment.slots, needs)) {
+  for (const auto& [slot, need, offset] : std::views::zip(segment.slots, needs, plan.offsets)) {
+    memory.slots.push_back({need.lifetime.begin, need.lifetime.end, offset, need.bytes});
     memory.unplanned_bytes +=
         std::ssize(layout.slots[slot].buffers) * alloc::lower_bound({&need, 1});
   }

@@ -21,6 +21,13 @@ Repetition::Repetition(const Block& block, const Step& step, Frame& body)
   }
 }
 
+void Repetition::Collected::extend(std::int64_t count) {
+  if ((count + 1) * item_bytes <= items.size()) return;
+  Tensor longer(u8, {2 * count + 1, item_bytes});
+  std::copy_n(items.data(), count * item_bytes, longer.data());
+  items = std::move(longer);
+}
+
 bool Repetition::changes_sizes() const {
   return std::ranges::any_of(carried_, &Carried::changes_size);
 }
@@ -93,7 +100,7 @@ void Repetition::aim_items(Frame& body, std::span<std::byte* const> given,
   }
   for (int k = first; k < std::ssize(results); ++k) {
     Collected& stack = collected_[k - first];
-    if (!loop_->is_counted) stack.items.resize((iteration_ + 1) * stack.item_bytes);
+    if (!loop_->is_counted) stack.extend(iteration_);
     std::byte* items = loop_->is_counted ? results[k] : stack.items.data();
     body.aim_output(loop_->first_output() + k, items + iteration_ * stack.item_bytes);
   }

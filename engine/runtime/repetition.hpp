@@ -37,7 +37,10 @@ class Repetition {
   struct Collected {
     const TensorType* type = nullptr;
     std::int64_t item_bytes = 0;
-    std::vector<std::byte> items{};  ///< Used only if the count is not known beforehand.
+    Tensor items{};  ///< Bytes. Used only if the count is not known beforehand.
+
+    /// Makes room for one more item after `count`.
+    void extend(std::int64_t count);
   };
 
   void aim_carried(Frame& body, std::span<std::byte* const> results);

@@ -134,7 +134,8 @@ void Team::take_jobs(Member& owner, int wave, std::byte* scratch) {
       progress_->fault = fault;
     }
   }
-  if (count > 0 && (progress_->done += count) == wave_ends_[wave]) progress_->done.notify_all();
+  if (count > 0 && progress_->done.fetch_add(count) + count == wave_ends_[wave])
+    progress_->done.notify_all();
 }
 
 bool Team::ends_soon(int wave, int patience) const {

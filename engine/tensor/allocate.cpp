@@ -8,6 +8,8 @@
 #include <tenon/pages.hpp>
 #include <tenon/tensor.hpp>
 
+#include "accounting.hpp"
+
 namespace tenon {
 namespace {
 
@@ -17,6 +19,7 @@ constexpr std::int64_t fewest_paged_bytes = 64 << 10;
 thread_local int paged_scopes = 0;
 
 [[noreturn]] void out_of_memory(std::int64_t bytes) {
+  refund(bytes);
   throw Error(fmt::format("out of memory: {} bytes could not be allocated", bytes));
 }
 
@@ -38,11 +41,15 @@ std::shared_ptr<std::byte> allocate(std::int64_t bytes) {
   constexpr std::size_t cache_line = 64;
   const auto size = static_cast<std::size_t>(std::max<std::int64_t>(bytes, 1));
   const bool huge = size >= huge_page;
+  charge(bytes);
   void* memory = nullptr;
   if (posix_memalign(&memory, huge ? huge_page : cache_line, size) != 0) out_of_memory(bytes);
   // Only advice: where the system declines, ordinary pages serve.
   if (huge) madvise(memory, size, MADV_HUGEPAGE);
-  return {static_cast<std::byte*>(memory), std::free};
+  return {static_cast<std::byte*>(memory), [bytes](std::byte* data) {
+            std::free(data);
+            refund(bytes);
+          }};
 }
 
 std::shared_ptr<std::byte> allocate_pages(std::int64_t bytes) {
@@ -50,6 +57,7 @@ std::shared_ptr<std::byte> allocate_pages(std::int64_t bytes) {
   const auto size = static_cast<std::size_t>(bytes);
   const std::size_t in_huge_pages = size / huge_page * huge_page;
   const std::size_t length = size + (in_huge_pages > 0 ? huge_page : 0);
+  charge(bytes);
   void* mapping = mmap(nullptr, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapping == MAP_FAILED) out_of_memory(bytes);
 
@@ -60,10 +68,11 @@ std::shared_ptr<std::byte> allocate_pages(std::int64_t bytes) {
   // The small pages cost half as much in one call as in a fault for each.
   madvise(start + in_huge_pages, size - in_huge_pages, MADV_POPULATE_WRITE);
 
-  const auto release = [list = page_list(), mapping, length](const std::byte* data) {
+  const auto release = [list = page_list(), mapping, length, bytes](const std::byte* data) {
     const std::scoped_lock lock(list->mutex);
     list->starts.erase(data);
     munmap(mapping, length);
+    refund(bytes);
   };
   std::shared_ptr<std::byte> memory(start, release);
   const std::scoped_lock lock(page_list()->mutex);

@@ -80,9 +80,9 @@ void emit_body(const Function& function, llvm::Function& code, const Target& tar
   builder.CreateRet(builder.CreateLoad(builder.getInt32Ty(), fault));
 }
 
-}  // namespace
-
-std::string generate(const Function& function, const std::string& name, const Target& target) {
+/// Gives what `use` makes of a module that holds the function.
+auto with_module(const Function& function, const std::string& name, const Target& target,
+                 const auto& use) {
   llvm::LLVMContext context;
   context.setDiscardValueNames(true);
   llvm::Module module(name, context);
@@ -93,7 +93,23 @@ std::string generate(const Function& function, const std::string& name, const Ta
   auto* code = llvm::Function::Create(type, llvm::Function::ExternalLinkage, name, module);
   emit_body(function, *code, target);
   promote_variables(*code);
-  return compile_object(module, target);
+  return use(module);
+}
+
+}  // namespace
+
+std::string generate(const Function& function, const std::string& name, const Target& target) {
+  return with_module(function, name, target,
+                     [&](llvm::Module& module) { return compile_object(module, target); });
+}
+
+std::pair<std::string, std::string> list_code(const Function& function, const std::string& name,
+                                              const Target& target) {
+  return with_module(function, name, target, [&](llvm::Module& module) {
+    std::string ir;
+    llvm::raw_string_ostream(ir) << module;
+    return std::pair(ir, assembly(module, target));
+  });
 }
 
 }  // namespace tenon::jit

@@ -130,7 +130,7 @@ void Lowering::lower_by_winograd(const Node& node, WinogradForm form, Value resu
   std::optional<AxisOrder>& order = arrays[arrays.root(wanted)].order;
   if (!order) order = channels_last(4);
   const ArrayId array =
-      order->back() == 1 ? wanted : arrays.add(result.type(), Home::arena, channels_last(4));
+      order->back() == 1 ? wanted : add_array(result, Home::arena, channels_last(4));
   work_.emplace_back(lower_winograd(node, form, result, array, placement_));
   placement_.array_of[result.id()] = array;
   if (array != wanted) copy(result, wanted);

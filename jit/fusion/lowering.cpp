@@ -44,7 +44,7 @@ LoweredGraph Lowering::lower(const Graph& graph, const MethodChoice& choose) {
     array_of[input.id()] = arrays.add(input.type(), Home::input);
   }
   for (const auto& [name, value] : graph.outputs()) {
-    lowering.destinations_[value.id()] = arrays.add(value.type(), Home::output);
+    lowering.destinations_[value.id()] = lowering.add_array(value, Home::output);
   }
   lowering.place_parts();
   for (const Node& node : graph.nodes()) lowering.lower(node, choose);
@@ -71,7 +71,7 @@ void Lowering::place_parts() {
     const bool sizes_known = is_static(placement_.arrays[placement_.arrays.root(whole)].type.shape);
     Dim start;
     for (const auto& [number, operand] : std::views::enumerate(node.operands)) {
-      const ArrayId part = placement_.arrays.add(operand.type());
+      const ArrayId part = add_array(operand);
       placement_.arrays[part].part_of = {whole, concat->axis, start};
       parts_[{node.position, number}] = part;
       start = start + operand.shape()[concat->axis];
@@ -222,7 +222,7 @@ void Lowering::lower_call(const Node& node) {
     };
     const bool is_planned = !call.regions.empty() && std::ranges::none_of(result.shape(), is_new);
     step.writes.push_back(is_planned ? dense_destination(result, row_major(result.rank()))
-                                     : placement_.arrays.add(result.type(), Home::held));
+                                     : add_array(result, Home::held));
     placement_.array_of[result.id()] = step.writes.back();
   }
   step.binds = node.binds;
@@ -234,9 +234,15 @@ void Lowering::lower_call(const Node& node) {
   work_.emplace_back(std::move(call));
 }
 
+ArrayId Lowering::add_array(Value value, Home home, std::optional<AxisOrder> order) {
+  const ArrayId array = placement_.arrays.add(value.type(), home, std::move(order));
+  placement_.arrays[array].value = value.id();
+  return array;
+}
+
 ArrayId Lowering::destination(Value value) {
   ArrayId& array = destinations_[value.id()];
-  if (array < 0) array = placement_.arrays.add(value.type());
+  if (array < 0) array = add_array(value);
   return array;
 }
 
@@ -244,7 +250,7 @@ ArrayId Lowering::dense_destination(Value value, const AxisOrder& order) {
   Arrays& arrays = placement_.arrays;
   ArrayId array = destination(value);
   if (arrays[array].part_of || arrays[array].order.value_or(order) != order) {
-    array = arrays.add(value.type());
+    array = add_array(value);
   }
   arrays[array].order = order;
   return array;
@@ -270,7 +276,7 @@ ArrayId Lowering::densely(Value value, const AxisOrder& order) {
   }
   // No stage writes an empty array, so it must not wait for one in the arena.
   const Home home = product(value.shape()) == 0 ? Home::constant : Home::arena;
-  const ArrayId array = placement_.arrays.add(value.type(), home, order);
+  const ArrayId array = add_array(value, home, order);
   copy(value, array);
   return array;
 }

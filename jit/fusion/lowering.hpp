@@ -56,6 +56,8 @@ class Lowering {
   /// An array of bytes whose innermost axis is filled up to whole words.
   ArrayId in_whole_words(Value bytes, const AxisOrder& order);
 
+  /// A new array that will hold `value`.
+  ArrayId add_array(Value value, Home home = Home::arena, std::optional<AxisOrder> order = {});
   /// The array that `value` is to be stored in.
   ArrayId destination(Value value);
   /// The same, if a call can fill that densely in `order`, and otherwise a new array.

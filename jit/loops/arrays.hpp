@@ -44,6 +44,8 @@ struct Array : runtime::Buffer {
   std::optional<Part> part_of;
   /// For a constant that is derived from others: computes it, once it is packed.
   std::function<Tensor()> derive;
+  /// The id of the value of the graph that it holds in the end, or -1 if it holds none.
+  int value = -1;
 };
 
 /// All the arrays of one block.

@@ -29,7 +29,7 @@ void output_image(Value y) {
 
 int count_slides(const Program& program) {
   return static_cast<int>(std::ranges::count_if(program.steps(), [](const StepDescription& step) {
-    return step.listing.contains("slides");
+    return step.listing.loops.contains("slides");
   }));
 }
 
@@ -132,7 +132,7 @@ TEST_CASE("narrow groups share vectors") {
   Graph graph;
   output_image(relu(layer(image(graph, 2, 9, 11, 48), 48, 3, {.groups = 48 / width})));
   const Program program = checked(graph, {}, {.instruction_set = cap});
-  CHECK(program.steps().front().listing.contains(" < 48, "));
+  CHECK(program.steps().front().listing.loops.contains(" < 48, "));
 }
 
 TEST_CASE("an infinite weight still meets the padding") {

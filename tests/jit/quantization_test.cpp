@@ -42,7 +42,7 @@ Value less(Value bytes, Value zero) {
 
 bool multiplies_bytes(const Program& program) {
   return std::ranges::any_of(program.steps(), [](const StepDescription& step) {
-    return step.listing.contains("of bytes");
+    return step.listing.loops.contains("of bytes");
   });
 }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <limits>
+#include <cstdlib>
 #include <numeric>
 
 #include <support/random.hpp>
@@ -26,13 +26,14 @@ struct Item {
 
 class Generator {
  public:
-  explicit Generator(std::uint64_t seed)
+  Generator(std::uint64_t seed, bool is_portable)
       : random_(seed),
+        is_portable_(is_portable),
         most_elements_(random_.chance(0.1) ? 600'000 : 40'000),
         is_symbolic_(random_.chance(0.4)),
-        has_specials_(random_.chance(0.3)) {
+        has_specials_(!is_portable && random_.chance(0.3)) {
     const std::array types{f32, f32, f32, f32, f32, f64, i32, i64, u8, i8, i16, u16, u32, u64};
-    type_ = random_.pick(types);
+    type_ = random_.pick(std::span(types).first(is_portable ? 8 : types.size()));
     for (Bindings& sizes : sizes_) {
       for (const char* symbol : {"m", "n"}) sizes[symbol] = size();
     }
@@ -49,7 +50,9 @@ class Generator {
                            &Generator::gathered,   &Generator::scattered,  &Generator::reduced,
                            &Generator::reduced,    &Generator::centred,    &Generator::scanned,
                            &Generator::multiplied, &Generator::multiplied, &Generator::convolved,
-                           &Generator::windowed,   &Generator::stretched,  &Generator::controlled};
+                           &Generator::windowed,   &Generator::stretched,  &Generator::controlled,
+                           &Generator::masked,     &Generator::quantised,  &Generator::selected,
+                           &Generator::sorted,     &Generator::iterated,   &Generator::filtered};
     bool has_oversized = false;
     for (std::int64_t count = random_.integer(1, 14); count > 0; --count) {
       const Item operand = random_.chance(0.7) ? items_.back() : random_.pick(items_);
@@ -57,7 +60,7 @@ class Generator {
       if (!result.value) continue;
       if (!fits(result.value.shape())) {
         has_oversized = true;
-      } else if (result.bound <= exact_limit || !is_float(type_)) {
+      } else if (result.bound <= exact_limit || may_wrap()) {
         items_.push_back(tamed(result));
       }
     }
@@ -77,14 +80,16 @@ class Generator {
   }
 
  private:
+  bool may_wrap() const { return !is_float(type_) && !is_portable_; }
+
   std::int64_t size() {
     const std::array common{1, 1, 2, 3, 3, 4, 5, 6, 7, 8, 12, 15, 16, 17, 24, 33};
     const std::array large{48, 64, 65, 100, 130, 257};
     const std::array long_axes{1024, 5003, 30'000, 70'001};
     if (most_elements_ > 100'000 && random_.chance(0.2)) return random_.pick(long_axes);
-    return random_.chance(0.03)  ? 0
-           : random_.chance(0.2) ? random_.pick(large)
-                                 : random_.pick(common);
+    return !is_portable_ && random_.chance(0.03) ? 0
+           : random_.chance(0.2)                 ? random_.pick(large)
+                                                 : random_.pick(common);
   }
 
   std::int64_t largest(const Dim& dim) const {
@@ -136,7 +141,7 @@ class Generator {
 
   Item tamed(const Item& item) {
     constexpr double comfortable = 200;
-    if (!is_float(type_) || item.bound <= comfortable) return item;
+    if (may_wrap() || item.bound <= comfortable) return item;
     return {random_.chance(0.5) ? clip(item.value, -9, 9) : remainder(item.value, 7), 9};
   }
 
@@ -168,11 +173,22 @@ class Generator {
   }
 
   Item unary(const Item& x) {
-    switch (random_.integer(0, 4)) {
+    switch (random_.integer(0, 6)) {
       case 0: return {-x.value, x.bound};
       case 1: return {abs(x.value), x.bound};
       case 2: return {relu(x.value), x.bound};
       case 3: return {x.value * 2 + 1, 2 * x.bound + 1};
+      case 4:
+        return {is_float(type_) ? ceil(x.value / 4) + round(x.value / 2) : shift_left(x.value, 1),
+                2 * x.bound};
+      case 5: {
+        const primitive::Elementwise power{ScalarOperation::power};
+        if (is_float(type_))
+          return {
+              round(graph_.add(power, {clip(x.value, -3, 3), graph_.scalar(type_, 3)}).result()),
+              27};
+        return {graph_.add(power, {x.value, x.value & 3}).result(), std::pow(x.bound, 3)};
+      }
       default: return {is_float(type_) ? floor(x.value / 4) : shift_right(~x.value, 1), x.bound};
     }
   }
@@ -180,6 +196,10 @@ class Generator {
   Item binary(const Item& x) {
     const Item y = partner(x.value);
     const double either = std::max(x.bound, y.bound);
+    // The sign of a zero is free, so a float's divisor has none.
+    const auto divisor = [&] {
+      return is_portable_ ? abs(y.value) + 1 : is_float(type_) ? abs(y.value) : y.value;
+    };
     switch (random_.integer(0, 7)) {
       case 0: return {x.value + y.value, x.bound + y.bound};
       case 1: return {y.value - x.value, x.bound + y.bound};
@@ -187,23 +207,27 @@ class Generator {
       case 3: return {x.value - x.value * y.value, x.bound * (y.bound + 1)};
       case 4: return {maximum(x.value, y.value), either};
       case 5: return {where((x.value < y.value) | equal(y.value, 1), x.value, y.value), either};
-      case 6: return {remainder(x.value, y.value), either};
-      // The sign of a zero is free, so a float's divisor has none.
-      default:
-        return {is_float(type_) ? floor(x.value / abs(y.value)) : x.value / y.value, x.bound};
+      case 6: return {remainder(x.value, divisor()), either};
+      default: return {is_float(type_) ? floor(x.value / divisor()) : x.value / divisor(), x.bound};
     }
   }
 
   Item inexact(const Item& x) {
-    if (!is_float(type_)) return {x.value ^ partner(x.value).value};
-    const Value small = clip(x.value, -3, 3);
-    const std::array<Value (*)(Value), 8> functions{exp, tanh, erf, sigmoid, sin, log, sqrt, gelu};
+    if (!is_float(type_)) {
+      const Item y = partner(x.value);
+      return {random_.chance(0.5) ? x.value ^ y.value : x.value | y.value, 2 * (x.bound + y.bound)};
+    }
+    const Value small = clip(x.value, is_portable_ ? 1 : -3, 3);
+    const std::array<Value (*)(Value), 11> functions{exp, expm1, tanh,  erf,  sigmoid, sin,
+                                                     cos, log,   log1p, sqrt, gelu};
     return {floor(random_.pick(functions)(small) * 7 + 0.3), 150};
   }
 
   Item convert(const Item& x) {
-    const std::array types{boolean, i8, u8, i32, i64, f32, f64};
-    const Value bounded = is_float(type_) ? x.value : minimum(x.value & 63, 50);
+    const std::array types{boolean, i8, u8, i16, u16, i32, u32, i64, u64, f16, bf16, f32, f64};
+    const Value bounded = !is_float(type_) ? minimum(x.value & 63, 50)
+                          : is_portable_   ? clip(x.value, 0, 50)
+                                           : x.value;
     const Value converted = cast(cast(bounded, random_.pick(types)), type_);
     return {is_float(type_) ? clip(converted, -100, 100) : converted, 100};
   }
@@ -270,12 +294,16 @@ class Generator {
     return {concat(parts, axis), bound};
   }
 
+  /// A scalar that only the run can tell.
+  static Value count_of(Value x) { return sum(cast(x > 0, i64), axes_from(x)); }
+
   /// Indices from minus the axis's size up to its size, computed or constant.
   Value indices(Value x, int axis) {
     const Extents extents =
         random_.chance(0.5) ? Extents{size()} : Extents{2, random_.integer(1, 9)};
     Value raw = graph_.constant(random_.integers(i64, extents, -99, 99));
     if (random_.chance(0.3)) raw = iota(graph_, shape(1)[0]) * 2 / random_.integer(1, 5);
+    if (random_.chance(0.3)) raw = raw + count_of(x);
     return cast(remainder(raw, dimension(graph_, x.shape()[axis])),
                 random_.chance(0.5) ? i32 : i64);
   }
@@ -294,8 +322,9 @@ class Generator {
     const Value where = indices(x.value, axis);
     const Item updates = input(gather(x.value, where, axis).shape());
     if (!updates.value) return {};
-    const std::array<std::optional<Reduction>, 3> modes{std::nullopt, Reduction::sum,
-                                                        Reduction::maximum};
+    const std::array<std::optional<Reduction>, 5> modes{
+        std::nullopt, Reduction::sum, Reduction::minimum,
+        may_wrap() ? Reduction::product : Reduction::sum, Reduction::maximum};
     return {scatter(x.value, where, updates.value, axis, random_.pick(modes)),
             x.bound + updates.bound * static_cast<double>(largest(product(where.shape())))};
   }
@@ -304,10 +333,14 @@ class Generator {
     return x.bound * static_cast<double>(largest(product(x.value.shape())) + 1);
   }
 
-  Item reduced(const Item& x) {
+  Reduction any_reduction() {
     const std::array kinds{Reduction::sum, Reduction::sum, Reduction::maximum, Reduction::minimum,
-                           is_float(type_) ? Reduction::sum : Reduction::product};
-    return {reduce(x.value, random_.pick(kinds), some_axes(x.value), random_.chance(0.5)),
+                           may_wrap() ? Reduction::product : Reduction::sum};
+    return random_.pick(kinds);
+  }
+
+  Item reduced(const Item& x) {
+    return {reduce(x.value, any_reduction(), some_axes(x.value), random_.chance(0.5)),
             sum_bound(x)};
   }
 
@@ -322,9 +355,7 @@ class Generator {
 
   Item scanned(const Item& x) {
     if (x.value.rank() == 0) return {};
-    return {
-        scan(x.value, random_.chance(0.7) ? Reduction::sum : Reduction::maximum, any_axis(x.value)),
-        sum_bound(x)};
+    return {scan(x.value, any_reduction(), any_axis(x.value)), sum_bound(x)};
   }
 
   Item multiplied(const Item& x) {
@@ -361,9 +392,107 @@ class Generator {
     }
     const Item weights = input(dims);
     if (!weights.value) return {};
+    return convolution(x, weights, options);
+  }
+
+  /// Winograd's form is not exact, but on small numbers it is near enough to round.
+  static Item convolution(Item x, const Item& weights, const ConvOptions& options) {
+    const Shape& dims = weights.value.shape();
+    const bool may_round = x.value.element_type() == f32 && dims.size() == 4 && dims[2] == dims[3];
+    if (may_round) x = {remainder(x.value, 4), 3};
+    const Value result = conv(x.value, weights.value, {}, options);
     return {
-        conv(x.value, weights.value, {}, options),
+        may_round ? round(result) : result,
         x.bound * weights.bound * static_cast<double>(product(std::span(dims).subspan(1)).value())};
+  }
+
+  /// Layers of the sizes at which Winograd's form, sliding windows and narrow groups come in.
+  Item filtered(const Item& x) {
+    const std::int64_t channels = random_.pick(std::array{16, 19, 32, 64});
+    const Shape image{random_.integer(1, 2), channels, size() + 4,
+                      is_symbolic_ ? Dim("n") + 4 : size() + 4};
+    if (!fits(image) || smallest(product(x.value.shape())) == 0) return {};
+    const Value places =
+        remainder(iota(graph_, product(image)) * 7, dimension(graph_, product(x.value.shape())));
+    Item layer{reshape(gather(flatten(x.value), places), image), x.bound};
+    for (std::int64_t count = random_.integer(1, 3); count > 0; --count) {
+      const std::int64_t groups =
+          random_.pick(std::array<std::int64_t, 4>{1, 1, channels, std::gcd(channels, 8)});
+      const std::int64_t taps = random_.pick(std::array{1, 3, 3, 5});
+      const Extents dilations(2, random_.integer(3, 6) / 3);
+      const Shape pads(2, taps / 2 * dilations[0]);
+      const Value weights = graph_.constant(data({channels, channels / groups, taps, taps}));
+      layer = tamed(
+          convolution(layer, {weights},
+                      {Extents(2, random_.integer(4, 8) / 4), dilations, pads, pads, groups}));
+    }
+    return layer;
+  }
+
+  /// Movement and reductions on the types that have no arithmetic.
+  Item masked(const Item& x) {
+    if (x.value.rank() == 0) return {};
+    const int axis = any_axis(x.value);
+    if (random_.chance(0.5)) {
+      const Value halves = cast(remainder(x.value, 7), random_.chance(0.5) ? f16 : bf16);
+      return {cast(swap_axes(concat({halves, flip(halves, axis)}, axis), axis, -1), type_), 7};
+    }
+    const Value mask = x.value > 0;
+    const Value any =
+        reduce(mask ^ flip(mask, axis),
+               random_.chance(0.5) ? Reduction::maximum : Reduction::minimum, {axis}, true);
+    return {cast(concat({(mask <= any) & ~any, any}, axis), type_), 1};
+  }
+
+  Item quantised(const Item& x) {
+    const int rank = x.value.rank();
+    const bool convolves = rank > 2 && random_.chance(0.5);
+    if (rank < 2 || !size_along(x.value, convolves ? 1 : -1).is_static()) return {};
+    const std::int64_t depth = size_along(x.value, convolves ? 1 : -1).value();
+    Extents extents{depth, random_.pick(std::array{1, 5, 16, 70})};
+    if (convolves) {
+      std::swap(extents[0], extents[1]);
+      extents.resize(rank, random_.integer(1, 2));
+    }
+    if (depth == 0 || !fits(to_shape(extents))) return {};
+    const Value bytes = cast(abs(remainder(x.value, 16)) * 7, u8);
+    const Value weights = graph_.constant(random_.integers(i8, extents, -128, 127));
+    const Value zero = graph_.scalar(u8, random_.integer(0, 1) * 100);
+    const Value weights_zero = graph_.scalar(i8, random_.integer(-1, 1));
+    const Shape pads(convolves ? rank - 2 : 0, 1);
+    const Value sums = convolves
+                           ? integer_conv(bytes, zero, weights, weights_zero, {{}, {}, pads, pads})
+                           : integer_matmul(bytes, zero, weights, weights_zero);
+    return {cast(sums & 63, type_), 63};
+  }
+
+  /// Sums over a part whose size depends on the data.
+  Item selected(const Item& x) {
+    if (x.value.rank() == 0) return {};
+    const int axis = any_axis(x.value);
+    const Value size = dimension(graph_, x.value.shape()[axis]);
+    const Value marks = remainder(iota(graph_, x.value.shape()[axis]) + count_of(x.value), 3);
+    const Value part =
+        random_.chance(0.5)
+            ? gather(x.value, flatten(nonzero(marks)), axis)
+            : narrow(x.value, axis, 0, measure(remainder(count_of(x.value), size + 1))[0]);
+    return {sum(part * 2, {axis}), 2 * sum_bound(x)};
+  }
+
+  Item sorted(const Item& x) {
+    if (x.value.rank() == 0) return {};
+    const int axis = any_axis(x.value);
+    return {gather_elements(x.value, argsort(x.value, axis, random_.chance(0.5)), axis), x.bound};
+  }
+
+  Item iterated(const Item& x) {
+    if (x.value.rank() == 0 || largest(x.value.shape()[0]) > 300) return {};
+    const auto body = [](const LoopState& state) {
+      const Value next = remainder(state.carried[0] + state.items[0], 5);
+      return LoopStep{{next}, {next * state.arguments[0]}};
+    };
+    const Value start = remainder(sum(remainder(x.value, 5), {0}), 5);
+    return {random_.pick(for_each({x.value}, {start}, {start}, body)), 25};
   }
 
   Item windowed(const Item& x) {
@@ -386,7 +515,7 @@ class Generator {
   }
 
   Item controlled(const Item& x) {
-    const Value flag = sum(cast(x.value > 0, i64), axes_from(x.value)) & 1;
+    const Value flag = count_of(x.value) & 1;
     if (random_.chance(0.5)) {
       const auto side = [](int shift) {
         return [shift](Graph&, std::span<const Value> values) {
@@ -402,6 +531,7 @@ class Generator {
   }
 
   Random random_;
+  bool is_portable_;
   std::int64_t most_elements_;
   bool is_symbolic_;
   bool has_specials_;
@@ -413,8 +543,17 @@ class Generator {
 
 }  // namespace
 
-RandomCase random_case(std::uint64_t seed) {
-  return Generator(seed).generate();
+RandomCase random_case(std::uint64_t seed, bool is_portable) {
+  return Generator(seed, is_portable).generate();
+}
+
+std::ranges::iota_view<std::uint64_t, std::uint64_t> chosen_seeds(std::uint64_t usual_count) {
+  const auto from_environment = [](const char* name, std::uint64_t otherwise) -> std::uint64_t {
+    const char* text = std::getenv(name);
+    return text ? std::stoull(text) : otherwise;
+  };
+  const std::uint64_t first = from_environment("TENON_FIRST_SEED", 0);
+  return std::views::iota(first, first + from_environment("TENON_SEEDS", usual_count));
 }
 
 }  // namespace tenon::test

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <ranges>
 #include <vector>
 
 #include <tenon/graph.hpp>
@@ -17,6 +18,11 @@ struct RandomCase {
   std::vector<Tensors> inputs;
 };
 
-RandomCase random_case(std::uint64_t seed);
+/// A portable case also avoids what ONNX leaves open, or other runtimes treat in ways of their own:
+/// NaN, overflow, division by zero, empty inputs and rare types.
+RandomCase random_case(std::uint64_t seed, bool is_portable = false);
+
+/// The seeds to test: TENON_SEEDS of them, or else `usual_count`, from TENON_FIRST_SEED or 0.
+std::ranges::iota_view<std::uint64_t, std::uint64_t> chosen_seeds(std::uint64_t usual_count);
 
 }  // namespace tenon::test

@@ -1,5 +1,6 @@
 // Each command, used rightly.
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "process.hpp"
 
@@ -33,7 +34,7 @@ Tensor first_output(Words arguments) {
 }
 
 TEST_CASE("help lists the commands, and each has examples") {
-  for (const std::string command : {"run", "inspect", "bench", "compare"}) {
+  for (const std::string command : {"run", "inspect", "bench", "compare", "optimize"}) {
     CHECK_THAT(output_of({"--help"}), ContainsSubstring(command));
     CHECK_THAT(output_of({command, "--help"}),
                ContainsSubstring("tenon " + command + " model.onnx"));
@@ -255,11 +256,99 @@ TEST_CASE("compare passes the demo on each instruction set") {
   }
 }
 
+TEST_CASE("compare holds the outputs against recorded ones") {
+  const Folder folder;
+  const Words given{"compare", write_model(folder, sum_and_negation),
+                    input_flag(folder, "x", floats({1, 2}, {1, 2}))};
+  const auto expecting = [&](const std::string& name, const Tensor& tensor) {
+    save_npy(folder / "z.npy", tensor);
+    Words words = given;
+    words.push_back("--expect=" + name + "=" + folder / "z.npy");
+    return run_tenon(words);
+  };
+  CHECK(expecting("z", floats({1, 2}, {11, 22})).status == 0);
+  CHECK(expecting("z", floats({2}, {11, 22})).status == 1);
+  const Outcome wrong = expecting("z", floats({1, 2}, {11, 23}));
+  CHECK(wrong.status == 1);
+  CHECK_THAT(wrong.output, ContainsSubstring("at [0, 1]: the JIT gives 22, and the recording 23"));
+  CHECK_THAT(expecting("x", floats({1})).errors, ContainsSubstring("the outputs are 'z', 'a'"));
+}
+
+TEST_CASE("compare tries each seed at each size") {
+  const Json cases =
+      json_of({"compare", demo_model, "--sweep", "batch=1,5", "--seeds", "2", "--seed", "7"})
+          .at("cases");
+  REQUIRE(cases.size() == 4);
+  CHECK(cases[3].at("dims").at("batch") == 5);
+  CHECK(cases[3].at("seed") == 8);
+  CHECK(cases[3].at("outputs") != cases[2].at("outputs"));
+}
+
+TEST_CASE("compare writes a reduced case that still differs") {
+  const Folder folder;
+  const Outcome outcome = run_tenon({"compare", demo_model, "--dim=batch=8", "--rtol=0", "--atol=0",
+                                     "--reduce", folder / "small", "--json"});
+  CHECK(outcome.status == 1);
+  CHECK(Json::parse(outcome.output).at("reduced").at("operations_after") <= 2);
+  const Words again{"compare", folder / "small/model.onnx", "--data-set",
+                    folder / "small/test_data_set_0"};
+  CHECK(run_tenon(again).status == 0);
+  Words exact = again;
+  exact.append_range(Words{"--rtol=0", "--atol=0"});
+  CHECK(run_tenon(exact).status == 1);
+}
+
+TEST_CASE("optimize writes a model that gives the same, at any size") {
+  const Folder folder;
+  CHECK_THAT(output_of({"optimize", demo_model, "--output", folder / "small.onnx"}),
+             ContainsSubstring("simplify"));
+  CHECK_CLOSE(first_output({folder / "small.onnx", "--dim=batch=5"}),
+              first_output({demo_model, "--dim=batch=5"}));
+  CHECK(run_tenon({"optimize", folder / "small.onnx", "--output", folder / "small.onnx"}).status ==
+        2);
+}
+
+TEST_CASE("inspect prints a kernel's code") {
+  const std::string output =
+      output_of({"inspect", demo_model, "--kernels=llvm", "--ir=0", "--assembly=0"});
+  CHECK_THAT(output, ContainsSubstring("define i32 @tenon_kernel_0") &&
+                         ContainsSubstring("tenon_kernel_0:"));
+  CHECK_THAT(run_tenon({"inspect", demo_model, "--ir=99"}).errors,
+             ContainsSubstring("no generated step 99"));
+}
+
+TEST_CASE("names stay text in pages, drawings and reduced cases") {
+  const Folder folder;
+  const std::string model = write_model(folder, R"((float["<i>", 64] "<script>") => ("../x") {
+      ["a\"b&"] "../x" = Exp("<script>") })");
+  for (const std::string command : {"inspect", "bench", "compare"}) {
+    Words words{command, model, "--html", folder / "report.html"};
+    if (command == "bench") words.emplace_back("--duration=0");
+    output_of(words);
+    const std::string page = folder.read("report.html");
+    CHECK_THAT(page, ContainsSubstring("a&#34;b&#38;") && ContainsSubstring("&#60;i&#62;"));
+    CHECK_THAT(page, !ContainsSubstring("<script") && !ContainsSubstring("<i>"));
+    CHECK(page.contains("Error along the graph") == (command == "compare"));
+    CHECK(page.contains("Profile") == (command == "bench"));
+  }
+  CHECK_THAT(output_of({"inspect", model, "--graphviz"}),
+             Catch::Matchers::StartsWith("digraph") && ContainsSubstring(R"(a\"b&amp;)"));
+
+  CHECK(run_tenon({"compare", model, "--dim=<i>=50", "--rtol=0", "--atol=0", "--reduce",
+                   folder / "in/case"})
+            .status == 1);
+  std::set<std::string> files;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(folder / "in"))
+    files.insert(entry.path().filename());
+  CHECK(files == std::set<std::string>{"case", "model.onnx", "test_data_set_0", "input_0.pb",
+                                       "output_0.pb"});
+}
+
 TEST_CASE("compare gives status 1 when rounding is not allowed for") {
   const Outcome outcome =
       run_tenon({"compare", demo_model, "--dim", "batch=8", "--rtol", "0", "--atol", "0"});
   CHECK(outcome.status == 1);
-  CHECK_THAT(outcome.output, ContainsSubstring("'probabilities' differs in"));
+  CHECK_THAT(outcome.output, ContainsSubstring("'probabilities' differs from the interpreter in"));
   CHECK(outcome.errors.empty());
 }
 

@@ -36,6 +36,17 @@ TEST_CASE("the default tolerance follows the scale, and catches one wrong elemen
   }
 }
 
+TEST_CASE("an error in ULP counts the numbers in between, across zero too") {
+  const auto steps = [](const Tensor& left, const Tensor& right) {
+    return compare(left, right).largest_ulp.error;
+  };
+  CHECK(steps(floats({1 + 0x3p-23F}), floats({1})) == 3);
+  CHECK(steps(floats({-0x1p-149F}), floats({0x1p-148F})) == 3);
+  CHECK(steps(floats({-0.0F}), floats({0})) == 0);
+  CHECK(steps(vector_of({-1.0}), vector_of({-1 - 0x1p-52})) == 1);
+  CHECK(steps(vector_of<Float16>({1.0}), vector_of<Float16>({2.0})) == 1024);
+}
+
 TEST_CASE("f64 is held to more digits than f32, and integers to all") {
   CHECK(compare(vector_of({1 + 1e-13}), vector_of({1.0})).agrees());
   CHECK(!compare(vector_of({1 + 1e-7}), vector_of({1.0})).agrees());
@@ -64,13 +75,15 @@ TEST_CASE("NaN and infinity must be where they are expected") {
   const Difference difference =
       compare(floats({1, -infinity, not_a_number, infinity}), special, {1e30, 1e30});
   CHECK(difference.mismatches == 4);
-  CHECK(difference.non_finite_mismatches == 4);
+  CHECK(difference.nan_mismatches == 2);
+  CHECK(difference.infinity_mismatches == 2);
+  CHECK(difference.scaled_error() == infinity);
 }
 
-TEST_CASE("empty tensors agree, and other types or shapes are refused") {
+TEST_CASE("empty tensors agree, and other types or shapes do not") {
   CHECK(compare(counting({0, 3}), counting({0, 3})).agrees());
-  CHECK_THROWS_AS(compare(counting({2, 3}), counting({3, 2})), InputError);
-  CHECK_THROWS_AS(compare(longs({1}), floats({1})), InputError);
+  CHECK(!compare(counting({2, 3}), counting({3, 2})).agrees());
+  CHECK(compare(longs({1}), floats({1})).wrong_type == TensorType{i64, {1}});
 }
 
 TEST_CASE("a graph's outputs are judged one by one, in its order") {

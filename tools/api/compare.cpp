@@ -1,83 +1,19 @@
-#include <tenon/compare.hpp>
-
 #include <fmt/format.h>
 
-#include <cmath>
+#include <utility>
 
 #include <tenon/context.hpp>
 #include <tenon/interpreter.hpp>
+#include <tenon/rewriter.hpp>
+
+#include "diagnosis.hpp"
 
 namespace tenon {
+namespace diagnosis {
 namespace {
 
 using Clock = std::chrono::steady_clock;
 using Seconds = std::chrono::duration<double>;
-
-double default_tolerance(ElementType type) {
-  if (!is_float(type)) return 0;
-  if (is_half(type)) return type == f16 ? 2e-3 : 2e-2;  // Two units in the last place.
-  return type == f32 ? 1e-4 : 1e-10;
-}
-
-void check(const Tolerance& tolerance) {
-  for (const double bound : {tolerance.relative.value_or(0), tolerance.absolute.value_or(0)}) {
-    if (!(bound >= 0)) throw InputError(fmt::format("a tolerance of {} is not 0 or more", bound));
-  }
-}
-
-Extents coordinates(std::int64_t position, Extents extents) {
-  for (std::int64_t& extent : extents | std::views::reverse) {
-    position /= std::exchange(extent, position % extent);
-  }
-  return extents;
-}
-
-/// Integers are subtracted as such, since doubles cannot tell large neighbours apart.
-template <class T>
-double distance(T left, T right) {
-  if constexpr (std::integral<T>) {
-    const auto [low, high] = std::minmax(left, right);
-    return static_cast<double>(static_cast<std::uint64_t>(high) - static_cast<std::uint64_t>(low));
-  } else {
-    return std::abs(double{left} - double{right});
-  }
-}
-
-template <class T>
-double largest_finite_magnitude(std::span<const T> elements) {
-  double largest = 0;
-  for (const T element : elements) {
-    if (std::isfinite(element)) largest = std::max(largest, distance(element, T{}));
-  }
-  return largest;
-}
-
-template <class T>
-void find_deviations(std::span<const T> actual, std::span<const T> expected, const Extents& extents,
-                     Difference& difference) {
-  for (std::int64_t position = 0; position < std::ssize(actual); ++position) {
-    const T got = actual[position];
-    const T wanted = expected[position];
-    if (got == wanted || (std::isnan(got) && std::isnan(wanted))) continue;
-    const auto deviation = [&](double error) {
-      return Deviation{error, coordinates(position, extents), static_cast<double>(got),
-                       static_cast<double>(wanted)};
-    };
-    const double error = distance(got, wanted);
-    if (std::isfinite(got) && std::isfinite(wanted)) {
-      const double magnitude = distance(wanted, T{});
-      if (error > difference.largest_absolute.error) difference.largest_absolute = deviation(error);
-      if (magnitude > 0 && error / magnitude > difference.largest_relative.error) {
-        difference.largest_relative = deviation(error / magnitude);
-      }
-      const double margin = magnitude > 0 ? difference.relative_tolerance * magnitude : 0;
-      if (error <= difference.absolute_tolerance + margin) continue;
-    } else {
-      ++difference.non_finite_mismatches;
-    }
-    if (difference.mismatches++ == 0) difference.first_mismatch = deviation(error);
-  }
-}
 
 /// Gives the first call's outputs. Calls again, for a short while, to find the time when warm.
 Tensors run_timed(const std::function<Tensors()>& run, int fewest_calls, Seconds& fastest) {
@@ -95,53 +31,121 @@ Tensors run_timed(const std::function<Tensors()>& run, int fewest_calls, Seconds
   return first;
 }
 
+std::optional<Fault> first_beyond_tolerance(std::span<const StepComparison> steps) {
+  for (const auto& [number, each] : std::views::enumerate(steps)) {
+    if (each.total && !each.total->agrees())
+      return Fault{.kind = Fault::Kind::rounding, .step = number, .nodes = each.step.origins};
+  }
+  return std::nullopt;
+}
+
+class Comparer {
+ public:
+  Comparer(const Graph& graph, const CompareOptions& options)
+      : graph_(graph), options_(options), optimised_(clone(graph)), program_(compiled()) {}
+
+  Comparison operator()(const Tensors& inputs) {
+    Comparison comparison{.compile_time = compile_time_};
+    // A program's first call also lays out its arena, so one call would not do.
+    const Tensors actual = run_timed([&] { return context_.run(inputs); }, 2, comparison.jit_time);
+    const Tensors expected =
+        run_timed([&] { return interpret(graph_, inputs); }, 1, comparison.interpreter_time);
+    for (const auto& [name, value] : graph_.outputs()) {
+      const Tensor& wanted = expected.at(name);
+      comparison.outputs.push_back(
+          {compare(actual.at(name), wanted, options_.tolerance), name, type_of(wanted)});
+      if (const auto found = options_.recorded.find(name); found != options_.recorded.end())
+        comparison.outputs.back().recorded =
+            compare(actual.at(name), found->second, options_.tolerance);
+    }
+
+    StepChecks checks = check_steps(optimised_, program_, inputs, options_.tolerance);
+    comparison.fault = checks.fault;
+    if (!comparison.fault && !std::ranges::all_of(comparison.outputs, &Difference::agrees)) {
+      comparison.fault = all_agree(checks.outputs, expected, options_.tolerance)
+                             ? first_beyond_tolerance(checks.steps)
+                             : find_wrong_rewrite(graph_, inputs, expected, options_);
+    }
+    if (std::ranges::any_of(std::views::values(expected), has_nan)) {
+      comparison.nan_source = trace_nan(graph_, inputs);
+    } else if (std::ranges::any_of(std::views::values(actual), has_nan)) {
+      comparison.nan_source = source_in_program(checks, inputs);
+    }
+    comparison.steps = std::move(checks.steps);
+    return comparison;
+  }
+
+ private:
+  /// Keeps the graph that the last pass leaves.
+  Program compiled() {
+    CompareOptions options = options_;
+    options.compile.passes.dump = [&](const std::string& pass, const Graph& graph) {
+      if (options_.compile.passes.dump) options_.compile.passes.dump(pass, graph);
+      optimised_ = clone(graph);
+    };
+    const auto start = Clock::now();
+    Program program = compile_to_check(graph_, options);
+    compile_time_ = Clock::now() - start;
+    return program;
+  }
+
+  std::optional<NanSource> source_in_program(const StepChecks& checks,
+                                             const Tensors& inputs) const {
+    std::optional<NanSource> source = trace_nan(optimised_, inputs);
+    if (!source && checks.first_with_nan) {
+      const std::vector<std::string>& nodes = checks.steps[*checks.first_with_nan].step.origins;
+      source = {fmt::format("step {}", *checks.first_with_nan) +
+                (nodes.empty() ? "" : fmt::format(", of node '{}'", nodes.front()))};
+    }
+    if (source) source->is_in_interpreter = false;
+    return source;
+  }
+
+  const Graph& graph_;
+  const CompareOptions& options_;
+  Graph optimised_;
+  Seconds compile_time_{};
+  Program program_;
+  Context context_{program_};
+};
+
 }  // namespace
 
-Difference compare(const Tensor& actual, const Tensor& expected, const Tolerance& tolerance) {
-  check(tolerance);
-  if (type_of(actual) != type_of(expected)) {
-    throw InputError(fmt::format("{} was expected, not {}", type_of(expected), type_of(actual)));
-  }
-  return dispatch(expected.type(), [&]<class T>(T) {
-    const double usual = default_tolerance(expected.type());
-    const double scale = largest_finite_magnitude(expected.elements<T>());
-    Difference difference{.relative_tolerance = tolerance.relative.value_or(usual),
-                          .absolute_tolerance = tolerance.absolute.value_or(usual * scale),
-                          .scale = scale};
-    find_deviations(actual.elements<T>(), expected.elements<T>(), expected.extents(), difference);
-    return difference;
+Program compile_to_check(const Graph& graph, const CompareOptions& options) {
+  const Program program = compile(graph, options.compile);
+  return options.tamper ? options.tamper(program) : program;
+}
+
+bool all_agree(const Tensors& actual, const Tensors& expected, const Tolerance& tolerance) {
+  return std::ranges::all_of(expected, [&](const auto& output) {
+    return compare(actual.at(output.first), output.second, tolerance).agrees();
   });
 }
 
+}  // namespace diagnosis
+
 bool Comparison::agrees() const {
-  return std::ranges::all_of(outputs, &Difference::agrees);
+  return std::ranges::all_of(outputs, [](const OutputComparison& output) {
+    return output.agrees() && (!output.recorded || output.recorded->agrees());
+  });
 }
 
 Comparison compare(const Graph& graph, const Tensors& inputs, const CompareOptions& options) {
-  check(options.tolerance);
-  Comparison comparison;
-  const auto start = Clock::now();
-  Context context(compile(graph, options.compile));
-  comparison.compile_time = Clock::now() - start;
+  std::optional<Tensors> only = inputs;
+  return compare_each(graph, [&] { return std::exchange(only, std::nullopt); }, options).front();
+}
 
-  // A program's first call also lays out its arena, so one call would not do.
-  const Tensors actual = run_timed([&] { return context.run(inputs); }, 2, comparison.jit_time);
-  const Tensors expected =
-      run_timed([&] { return interpret(graph, inputs); }, 1, comparison.interpreter_time);
-
-  for (const auto& [name, value] : graph.outputs()) {
-    const Tensor& wanted = expected.at(name);
-    try {
-      comparison.outputs.push_back(
-          {compare(actual.at(name), wanted, options.tolerance), name, type_of(wanted)});
-    } catch (const InputError& error) {
-      throw Error(
-          fmt::format("compiled code and the interpreter give output '{}' different "
-                      "shapes: {}",
-                      name, error.what()));
-    }
+std::vector<Comparison> compare_each(const Graph& graph,
+                                     const std::function<std::optional<Tensors>()>& next,
+                                     const CompareOptions& options) {
+  for (const std::string& name : std::views::keys(options.recorded)) {
+    if (!std::ranges::contains(graph.outputs(), name, &Graph::Output::name))
+      throw InputError(fmt::format("there is no output '{}' to compare a recording with", name));
   }
-  return comparison;
+  diagnosis::Comparer comparer(graph, options);
+  std::vector<Comparison> comparisons;
+  while (const std::optional<Tensors> inputs = next()) comparisons.push_back(comparer(*inputs));
+  return comparisons;
 }
 
 }  // namespace tenon

@@ -25,6 +25,15 @@ std::int64_t tenon::command::allocation_count() {
   return count.load(std::memory_order_relaxed);
 }
 
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+
+// A sanitizer stands in for the allocator itself, and tells of each call.
+extern "C" void __sanitizer_malloc_hook(void* memory, std::size_t) {
+  counted(memory);
+}
+
+#else
+
 extern "C" {
 
 void* glibc_malloc(std::size_t size) asm("__libc_malloc");
@@ -67,3 +76,5 @@ void free(void* memory) noexcept {
 }
 
 }  // extern "C"
+
+#endif

@@ -100,6 +100,9 @@ void add_shared_options(Options options, Arguments& arguments, bool& realtime) {
       "--input", "NAME=FILE", [&](const auto& text) { model.input_files.push_back(text); },
       "A .npy or TensorProto .pb file for an input. An input left out takes the model's default, "
       "or else seeded random values: standard normal, or 0 and 1 for integers");
+  options.text(
+      "--data-set", "DIR", [&](const std::string& path) { model.data_set = path; },
+      "A test_data_set folder, which gives the inputs, and to `compare` the recorded outputs too");
   options.repeated(
       "--dim", "NAME=N", [&](const auto& text) { add_size(model.sizes, text); },
       "The size of a symbolic dimension that no input file fixes (default: 1)");
@@ -137,6 +140,10 @@ void add_shared_options(Options options, Arguments& arguments, bool& realtime) {
       "--freeze", "NAME", [&](const auto& name) { model.frozen.push_back(name); },
       "Make a constant of this input, from its --input file or its default");
   options.flag("--poison", compile.poison, "Fill dead memory with NaN, to expose a read of it");
+  options.number(
+      "--memory-limit", "MIB", std::int64_t{1} << 40,
+      [&](std::int64_t size) { arguments.memory_limit = size << 20; },
+      "The most memory for tensors, weights and arenas, in MiB (default: the machine's)");
   options.flag("--json", arguments.json, "Print one JSON object; notes go to standard error");
 }
 
@@ -146,13 +153,37 @@ void add_run_options(Options options, Arguments& arguments) {
       "Save the outputs as DIR/output_0.npy and so on, in the graph's order");
 }
 
-void add_inspect_options(Options options, tools::InspectOptions& inspect) {
+void add_html_option(Options& options, Arguments& arguments) {
+  options.text(
+      "--html", "FILE", [&](const std::string& path) { arguments.html_file = path; },
+      "Also write a report with charts, as one page");
+}
+
+void add_sweep_option(Options& options, std::optional<tools::Sweep>& sweep) {
+  options.text(
+      "--sweep", "NAME=N,N,...", [&](const auto& text) { sweep = parse_sizes("--sweep", text); },
+      "Try each of these sizes of a symbolic dimension, compiling only once");
+}
+
+void add_inspect_options(Options options, Arguments& arguments) {
+  tools::InspectOptions& inspect = arguments.inspect;
+  const auto step_option = [&](const char* name, std::vector<int>& steps, const char* help) {
+    options.repeated(
+        name, "STEP",
+        [name, &steps](const auto& text) { steps.push_back(parse_number(name, text, INT32_MAX)); },
+        help);
+  };
   options.flag("--graph", inspect.graph, "Also print the optimised graph");
   options.flag("--dump-passes", inspect.each_pass, "Also print the graph after each pass");
   options.flag("--loops", inspect.loops, "Also print the loops of each generated kernel");
+  step_option("--ir", inspect.ir, "Also print the LLVM IR of this step's kernel");
+  step_option("--assembly", inspect.assembly, "Also print its assembly");
+  options.flag("--graphviz", inspect.graphviz, "Print only the optimised graph, for Graphviz");
+  add_html_option(options, arguments);
 }
 
-void add_bench_options(Options options, tools::BenchOptions& bench) {
+void add_bench_options(Options options, Arguments& arguments) {
+  tools::BenchOptions& bench = arguments.bench;
   options.number(
       "--duration", "SECONDS", 1e6, [&](double time) { bench.timing.duration = Seconds(time); },
       "How long to measure each size, after a tenth of that to warm up (default: 1)");
@@ -160,14 +191,14 @@ void add_bench_options(Options options, tools::BenchOptions& bench) {
       "--spacing", "MICROSECONDS", 1e9,
       [&](double time) { bench.timing.spacing = Seconds(time / 1e6); },
       "Sleep before each run, as when requests arrive now and then");
-  options.text(
-      "--sweep", "NAME=N,N,...",
-      [&](const auto& text) { bench.sweep = parse_sizes("--sweep", text); },
-      "Measure each of these sizes of a symbolic dimension, compiling only once");
+  add_sweep_option(options, bench.sweep);
   options.flag("--profile", bench.profile, "Also time each step");
+  add_html_option(options, arguments);
 }
 
-void add_compare_options(Options options, Tolerance& tolerance) {
+void add_compare_options(Options options, Arguments& arguments) {
+  tools::CheckOptions& check = arguments.check;
+  Tolerance& tolerance = check.tolerance;
   options.number(
       "--rtol", "R", 1e300, [&](double bound) { tolerance.relative = bound; },
       "An element agrees if its error is at most A + R * |the interpreter's value| "
@@ -175,6 +206,25 @@ void add_compare_options(Options options, Tolerance& tolerance) {
   options.number(
       "--atol", "A", 1e300, [&](double bound) { tolerance.absolute = bound; },
       "(default: the default R times the output's largest finite magnitude)");
+  options.repeated(
+      "--expect", "NAME=FILE", [&](const auto& text) { check.recorded_files.push_back(text); },
+      "A .npy or .pb file that this output must agree with too");
+  options.number(
+      "--seeds", "N", 100'000, [&](int count) { check.seeds = count; },
+      "Try this many seeds of random inputs (default: 1)");
+  add_sweep_option(options, check.sweep);
+  options.text(
+      "--reduce", "DIR", [&](const std::string& path) { check.reduce_folder = path; },
+      "If the engines differ, write the smallest graph on which they still do, with its inputs");
+  add_html_option(options, arguments);
+}
+
+void add_optimize_options(Options options, Arguments& arguments) {
+  options
+      .text(
+          "--output", "FILE", [&](const std::string& path) { arguments.output_file = path; },
+          "The .onnx file to write. Only the dimensions that --dim names are fixed in it")
+      ->required();
 }
 
 void apply_realtime(CompileOptions& options, tools::Notes& notes) {
@@ -190,7 +240,8 @@ void check_engine(const Arguments& arguments) {
   if (arguments.model.engine == Engine::jit) return;
   if (arguments.command == Command::inspect || arguments.command == Command::compare ||
       arguments.bench.profile) {
-    throw InputError("inspect, compare and --profile need compiled code; leave out --engine");
+    throw InputError(
+        "inspect, compare, --profile and --html need compiled code; leave out --engine");
   }
 }
 
@@ -225,17 +276,22 @@ std::optional<Arguments> parse_arguments(int count, const char* const* words, to
       add(Command::inspect, "inspect", "Show what the passes did, the kernels, and the memory plan",
           "  tenon inspect model.onnx --dim batch=64\n"
           "  tenon inspect model.onnx --graph --loops --disable-pass merge-common"),
-      arguments.inspect);
+      arguments);
   add_bench_options(add(Command::bench, "bench", "Time start-up and steady runs",
                         "  tenon bench model.onnx --threads 1 --profile\n"
                         "  tenon bench model.onnx --sweep batch=1,8,64 --json\n"
                         "  tenon bench model.onnx --realtime --spacing 1000"),
-                    arguments.bench);
-  add_compare_options(
-      add(Command::compare, "compare", "Check compiled code against the interpreter",
-          "  tenon compare model.onnx --dim batch=3 --seed 7\n"
-          "  tenon compare model.onnx --input x=x.npy --rtol 1e-5 --atol 1e-6"),
-      arguments.tolerance);
+                    arguments);
+  add_compare_options(add(Command::compare, "compare",
+                          "Check compiled code against the interpreter, and find any fault",
+                          "  tenon compare model.onnx --dim batch=3 --seed 7\n"
+                          "  tenon compare model.onnx --input x=x.npy --rtol 1e-5 --atol 1e-6\n"
+                          "  tenon compare model.onnx --data-set test_data_set_0 --reduce small "
+                          "--html report.html"),
+                      arguments);
+  add_optimize_options(add(Command::optimize, "optimize", "Write the optimised graph as ONNX",
+                           "  tenon optimize model.onnx --output optimised.onnx --dim batch=1"),
+                       arguments);
 
   try {
     app.parse(count, words);
@@ -248,9 +304,11 @@ std::optional<Arguments> parse_arguments(int count, const char* const* words, to
                                  chosen.empty() ? "" : chosen.front()->get_name() + " "));
   }
   if (app.get_subcommands().empty()) {
-    throw InputError("a command is needed: run, inspect, bench or compare; see `tenon --help`");
+    throw InputError(
+        "a command is needed: run, inspect, bench, compare or optimize; see `tenon --help`");
   }
   if (realtime) apply_realtime(arguments.model.compile, notes);
+  arguments.bench.profile = arguments.bench.profile || arguments.html_file;
   check_engine(arguments);
   return arguments;
 }

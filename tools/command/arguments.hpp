@@ -8,18 +8,21 @@
 
 namespace tenon::command {
 
-enum class Command : std::uint8_t { run, inspect, bench, compare };
+enum class Command : std::uint8_t { run, inspect, bench, compare, optimize };
 
 struct Arguments {
   Command command = Command::run;
   tools::ModelOptions model;
   bool json = false;
+  std::optional<std::int64_t> memory_limit;
+  std::optional<std::filesystem::path> html_file;
 
   // Each of these is for one command.
   std::optional<std::filesystem::path> output_folder;
   tools::InspectOptions inspect;
   tools::BenchOptions bench;
-  Tolerance tolerance;
+  tools::CheckOptions check;
+  std::filesystem::path output_file;
 };
 
 /// Gives nothing if help or the version was asked for, and has then printed it. Throws InputError

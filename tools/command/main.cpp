@@ -5,6 +5,7 @@
 #include <new>
 #include <system_error>
 
+#include <tenon/memory_limit.hpp>
 #include <tenon/tools/layout.hpp>
 
 #include "allocations.hpp"
@@ -16,31 +17,43 @@ namespace {
 enum Status : int { success = 0, results_differ = 1, failure = 2 };
 
 /// Notes wait for the result, so that a failure leaves one message and nothing else.
-void print(const auto& result, const tools::Notes& notes, bool json) {
+void print(const auto& result, const tools::Notes& notes, const Arguments& arguments) {
+  const bool is_for_programs = arguments.json || arguments.inspect.graphviz;
   for (const std::string& note : notes.all()) {
-    fmt::println(json ? stderr : stdout, "note: {}", tools::printable(note));
+    fmt::println(is_for_programs ? stderr : stdout, "note: {}", tools::printable(note));
   }
-  if (!json && !notes.all().empty()) fmt::println("");
-  fmt::print("{}", json ? tools::as_json(result) : tools::as_text(result));
+  if (!is_for_programs && !notes.all().empty()) fmt::println("");
+  fmt::print("{}", arguments.json ? tools::as_json(result) : tools::as_text(result));
   if (std::fflush(stdout) != 0) {
     throw std::system_error(errno, std::generic_category(), "standard output cannot be written");
   }
 }
 
 Status execute(Arguments& arguments, tools::Notes& notes) {
+  if (arguments.memory_limit) set_memory_limit(*arguments.memory_limit);
   const tools::ModelOptions& model = arguments.model;
-  const auto show = [&](const auto& result) { print(result, notes, arguments.json); };
+  const std::optional<std::filesystem::path>& html = arguments.html_file;
+  const auto show = [&](const auto& result) { print(result, notes, arguments); };
   switch (arguments.command) {
     case Command::run: show(run_model(model, arguments.output_folder, notes)); break;
-    case Command::inspect: show(inspect_model(model, arguments.inspect, notes)); break;
-    case Command::bench:
-      arguments.bench.timing.count_allocations = allocation_count;
-      show(bench_model(model, arguments.bench, notes));
+    case Command::optimize: show(optimize_model(model, arguments.output_file, notes)); break;
+    case Command::inspect:
+      if (html) write_page(*html, model, model.sizes);
+      show(inspect_model(model, arguments.inspect, notes));
       break;
+    case Command::bench: {
+      arguments.bench.timing.count_allocations = allocation_count;
+      const tools::Benchmark benchmark = bench_model(model, arguments.bench, notes);
+      const tools::Measurement& first = benchmark.measurements.front();
+      if (html) write_page(*html, model, first.sizes, &first);
+      show(benchmark);
+      break;
+    }
     case Command::compare:
-      const Comparison comparison = compare_model(model, arguments.tolerance, notes);
-      show(comparison);
-      return comparison.agrees() ? success : results_differ;
+      const tools::Check check = check_model(model, arguments.check, notes);
+      if (html) write_page(*html, model, check.shown().sizes, nullptr, &check.shown().comparison);
+      show(check);
+      return check.agrees() ? success : results_differ;
   }
   return success;
 }

@@ -7,17 +7,6 @@
 namespace tenon::tools {
 namespace {
 
-std::vector<Bindings> sizes_to_measure(const Inputs& inputs, Bindings requested,
-                                       const std::optional<Sweep>& sweep) {
-  if (!sweep) return {inputs.sizes(requested)};
-  std::vector<Bindings> all;
-  for (const std::int64_t size : sweep->sizes) {
-    requested[sweep->symbol] = size;
-    all.push_back(inputs.sizes(requested));
-  }
-  return all;
-}
-
 /// Memory for the outputs, but for those whose sizes depend on the data.
 Tensors output_buffers(const Program& program, const Bindings& sizes) {
   const auto is_known = [&](const Dim& dim) { return value_at(dim, sizes).has_value(); };
@@ -83,13 +72,12 @@ Measurement measure(const Graph& graph, const Tensors& inputs, const Bindings& s
 
 Benchmark bench_model(const ModelOptions& options, const BenchOptions& bench, Notes& notes) {
   Model model = load_model(options, notes);
-  const std::vector<Bindings> all_sizes =
-      sizes_to_measure(model.inputs, options.sizes, bench.sweep);
+  const std::vector<Bindings> all_sizes = model.inputs.sizes(options.sizes, bench.sweep);
   Benchmark benchmark{.engine = options.engine, .options = bench, .load_time = model.load_time};
   const auto measure_all = [&](const auto& runnable) {
     for (const Bindings& sizes : all_sizes) {
       benchmark.measurements.push_back(
-          measure(runnable, model.inputs.tensors(sizes), sizes, bench));
+          measure(runnable, model.inputs.tensors(sizes, options.seed), sizes, bench));
     }
   };
 

@@ -76,11 +76,10 @@ void convert_inputs(Tensors& given, const Graph& graph, Notes& notes) {
   }
 }
 
-Inputs::Inputs(const Graph& graph, Tensors given, std::uint64_t seed, Notes& notes)
+Inputs::Inputs(const Graph& graph, Tensors given, Notes& notes)
     : declarations_(input_declarations(graph)),
       requirements_(graph.requirements()),
       given_(std::move(given)),
-      seed_(seed),
       notes_(&notes) {}
 
 const Tensor* Inputs::known_value(const Input& input) const {
@@ -108,7 +107,17 @@ Bindings Inputs::sizes(const Bindings& requested) const {
   return binder.values();
 }
 
-Tensors Inputs::tensors(const Bindings& sizes) const {
+std::vector<Bindings> Inputs::sizes(Bindings requested, const std::optional<Sweep>& sweep) const {
+  if (!sweep) return {sizes(requested)};
+  std::vector<Bindings> all;
+  for (const std::int64_t size : sweep->sizes) {
+    requested[sweep->symbol] = size;
+    all.push_back(sizes(requested));
+  }
+  return all;
+}
+
+Tensors Inputs::tensors(const Bindings& sizes, std::uint64_t seed) const {
   Tensors tensors = given_;
   for (const auto& [number, input] : std::views::enumerate(declarations_)) {
     if (given_.contains(input.name)) continue;
@@ -117,7 +126,7 @@ Tensors Inputs::tensors(const Bindings& sizes) const {
     tensors[input.name] =
         input.default_value
             ? *input.default_value
-            : random_tensor(input.type.element, evaluate(input.type.shape, sizes), seed_, number);
+            : random_tensor(input.type.element, evaluate(input.type.shape, sizes), seed, number);
   }
   return tensors;
 }

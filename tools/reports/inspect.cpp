@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <tenon/tools/reports.hpp>
+
 namespace tenon::tools {
 namespace {
 
@@ -15,6 +17,14 @@ std::int64_t intermediate_bytes(const Graph& graph, const Bindings& sizes) {
     }
   }
   return bytes;
+}
+
+KernelText code_of(const Inspection& inspection, int number) {
+  if (number >= std::ssize(inspection.steps) || inspection.steps[number].listing.ir.empty()) {
+    throw InputError(
+        fmt::format("there is no generated step {}; `tenon inspect` lists the steps", number));
+  }
+  return inspection.steps[number].listing;
 }
 
 }  // namespace
@@ -33,12 +43,15 @@ Inspection inspect_model(const ModelOptions& options, const InspectOptions& want
 
   CompileOptions compile_options = options.compile;
   std::vector<Listing> graphs;
-  if (wanted.each_pass || wanted.graph) {
-    graphs.push_back({"Graph as loaded", format_as(model.graph)});
-    compile_options.passes.dump = [&](const std::string& pass, const Graph& graph) {
-      graphs.push_back({"Graph after " + pass, format_as(graph)});
-    };
-  }
+  const auto list = [&](const std::string& title, const Graph& graph) {
+    if (wanted.each_pass || wanted.graph) graphs.push_back({title, format_as(graph)});
+    if (wanted.graphviz) inspection.graphviz = as_graphviz(graph);
+  };
+  list("Graph as loaded", model.graph);
+  compile_options.passes.dump = [&](const std::string& pass, const Graph& graph) {
+    list("Graph after " + pass, graph);
+  };
+  compile_options.lists_code = !wanted.ir.empty() || !wanted.assembly.empty();
   const Program program = compile(model.graph, compile_options, &inspection.compilation);
 
   inspection.outputs.assign_range(program.outputs());
@@ -52,8 +65,16 @@ Inspection inspect_model(const ModelOptions& options, const InspectOptions& want
   if (wanted.each_pass) inspection.listings = graphs;
   if (wanted.graph) inspection.listings.push_back({"Optimised graph", graphs.back().text});
   for (const auto& [number, step] : std::views::enumerate(inspection.steps)) {
-    if (!wanted.loops || step.listing.empty()) continue;
-    inspection.listings.push_back({fmt::format("Loops of step {}", number), step.listing});
+    if (!wanted.loops || step.listing.loops.empty()) continue;
+    inspection.listings.push_back({fmt::format("Loops of step {}", number), step.listing.loops});
+  }
+  for (const int number : wanted.ir)
+    inspection.listings.push_back(
+        {fmt::format("LLVM IR of step {}", number), code_of(inspection, number).ir});
+  for (const int number : wanted.assembly) {
+    std::string text = code_of(inspection, number).assembly;
+    std::ranges::replace(text, '\t', ' ');
+    inspection.listings.push_back({fmt::format("Assembly of step {}", number), std::move(text)});
   }
   return inspection;
 }

@@ -122,22 +122,63 @@ Json deviation_json(const Deviation& deviation) {
   if (deviation.error == 0) return {};
   return {{"position", deviation.position},
           {"jit", deviation.actual},
-          {"interpreter", deviation.expected}};
+          {"expected", deviation.expected}};
 }
 
-Json difference_json(const OutputComparison& output) {
-  return joined(declaration(output.name, output.type),
-                {{"agrees", output.agrees()},
-                 {"max_absolute_error", output.largest_absolute.error},
-                 {"max_absolute_error_at", deviation_json(output.largest_absolute)},
-                 {"max_relative_error", output.largest_relative.error},
-                 {"max_relative_error_at", deviation_json(output.largest_relative)},
-                 {"scale", output.scale},
-                 {"atol", output.absolute_tolerance},
-                 {"rtol", output.relative_tolerance},
-                 {"mismatches", output.mismatches},
-                 {"non_finite_mismatches", output.non_finite_mismatches},
-                 {"first_mismatch", deviation_json(output.first_mismatch.value_or(Deviation()))}});
+Json difference_json(const Difference& difference) {
+  return {{"agrees", difference.agrees()},
+          {"max_absolute_error", difference.largest_absolute.error},
+          {"max_absolute_error_at", deviation_json(difference.largest_absolute)},
+          {"max_relative_error", difference.largest_relative.error},
+          {"max_relative_error_at", deviation_json(difference.largest_relative)},
+          {"max_ulp_error", difference.largest_ulp.error},
+          {"max_ulp_error_at", deviation_json(difference.largest_ulp)},
+          {"scale", difference.scale},
+          {"atol", difference.absolute_tolerance},
+          {"rtol", difference.relative_tolerance},
+          {"mismatches", difference.mismatches},
+          {"nan_mismatches", difference.nan_mismatches},
+          {"infinity_mismatches", difference.infinity_mismatches},
+          {"first_mismatch", deviation_json(difference.first_mismatch.value_or(Deviation()))},
+          {"wrong_type", difference.wrong_type ? Json(format_as(*difference.wrong_type)) : Json()}};
+}
+
+Json compared_output_json(const OutputComparison& output) {
+  Json json = joined(declaration(output.name, output.type), difference_json(output));
+  json["recorded"] = or_null(output.recorded.transform(difference_json));
+  return json;
+}
+
+Json fault_json(const Fault& fault) {
+  constexpr std::array kinds{"rewrite", "kernel", "overlap", "rounding"};
+  return {{"kind", kinds.at(std::to_underlying(fault.kind))},
+          {"pass", fault.pass},
+          {"rule", fault.rule},
+          {"step", or_null(fault.step)},
+          {"nodes", fault.nodes}};
+}
+
+Json nan_json(const NanSource& source) {
+  return {{"place", source.place}, {"in_interpreter", source.is_in_interpreter}};
+}
+
+Json case_json(const CheckedCase& each) {
+  const Comparison& comparison = each.comparison;
+  return {{"agrees", comparison.agrees()},
+          {"dims", each.sizes},
+          {"seed", each.seed},
+          {"jit_us", microseconds(comparison.jit_time)},
+          {"interpreter_us", microseconds(comparison.interpreter_time)},
+          {"speed_up", comparison.interpreter_time / comparison.jit_time},
+          {"outputs", array_of(comparison.outputs, compared_output_json)},
+          {"fault", or_null(comparison.fault.transform(fault_json))},
+          {"nan_source", or_null(comparison.nan_source.transform(nan_json))}};
+}
+
+Json reduced_json(const Reduced& reduced) {
+  return {{"folder", reduced.folder.string()},
+          {"operations_before", reduced.operations_before},
+          {"operations_after", reduced.operations_after}};
 }
 
 }  // namespace
@@ -171,7 +212,8 @@ std::string as_json(const Inspection& inspection) {
                     {"intermediate_bytes", inspection.intermediate_bytes},
                     {"scratch_bytes", inspection.memory.scratch_bytes},
                     {"constant_bytes", inspection.constant_bytes},
-                    {"listings", array_of(inspection.listings, listing_json)}});
+                    {"listings", array_of(inspection.listings, listing_json)},
+                    {"graphviz", inspection.graphviz}});
 }
 
 std::string as_json(const Benchmark& benchmark) {
@@ -187,12 +229,24 @@ std::string as_json(const Benchmark& benchmark) {
   return serialise(json);
 }
 
-std::string as_json(const Comparison& comparison) {
-  return serialise({{"agrees", comparison.agrees()},
-                    {"compile_ms", milliseconds(comparison.compile_time)},
-                    {"jit_us", microseconds(comparison.jit_time)},
-                    {"interpreter_us", microseconds(comparison.interpreter_time)},
-                    {"outputs", array_of(comparison.outputs, difference_json)}});
+std::string as_json(const Check& check) {
+  const CheckedCase& shown = check.shown();
+  const auto compared_step = [&](const StepComparison& each) {
+    return joined(step_json(each.step, shown.sizes),
+                  {{"own_error", or_null(each.own.transform(&Difference::scaled_error))},
+                   {"total_error", or_null(each.total.transform(&Difference::scaled_error))},
+                   {"overwritten_step", or_null(each.overwritten_step)}});
+  };
+  return serialise(
+      joined(case_json(shown), {{"compile_ms", milliseconds(shown.comparison.compile_time)},
+                                {"steps", array_of(shown.comparison.steps, compared_step)},
+                                {"cases", array_of(check.cases, case_json)},
+                                {"reduced", or_null(check.reduced.transform(reduced_json))}}));
+}
+
+std::string as_json(const Optimisation& optimisation) {
+  return serialise(
+      {{"file", optimisation.file.string()}, {"passes", array_of(optimisation.passes, pass_json)}});
 }
 
 }  // namespace tenon::tools

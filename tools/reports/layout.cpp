@@ -80,6 +80,28 @@ std::string shortened_list(std::span<const std::string> items, std::size_t width
   return omitted > 0 ? fmt::format("{} +{} more", text, omitted) : text;
 }
 
+std::string section(std::string_view title, const Table& table) {
+  return fmt::format("{}\n{}\n", printable(title), table.text());
+}
+
+std::string at_sizes(const Bindings& sizes) {
+  std::string text;
+  for (const auto& [symbol, size] : sizes) {
+    text += fmt::format("{} {}={}", text.empty() ? " at" : ",", symbol, size);
+  }
+  return text;
+}
+
+std::string short_summary(const StepDescription& step) {
+  constexpr std::size_t summary_width = 32;
+  if (step.summary.size() <= summary_width) return step.summary;
+  return step.summary.substr(0, step.summary.rfind(' ', summary_width - 4)) + " ...";
+}
+
+std::string short_origins(const StepDescription& step) {
+  return shortened_list(step.origins, 36);
+}
+
 Table::Table(std::vector<std::string> headings) {
   for (std::string& heading : headings) {
     is_right_aligned_.push_back(heading.starts_with('>'));

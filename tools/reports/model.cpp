@@ -31,29 +31,45 @@ std::vector<InputFile> readings_of(const std::string& text) {
     if (is_regular_file(file.path, ignored)) file.tensor = load_tensor(file.path);
   }
   if (readings.empty()) {
-    throw InputError(fmt::format("--input takes NAME=FILE, but '{}' has no '='", text));
+    throw InputError(fmt::format("a file is given as NAME=FILE, but '{}' has no '='", text));
   }
   return readings;
 }
 
-/// The reading that names an input. If several do, one whose file exists, and then the longest.
-const InputFile& choose(const std::vector<InputFile>& readings, const Graph& graph) {
-  std::vector<std::string> names;
-  for (const Value input : graph.inputs())
-    names.push_back(input.node().as<primitive::Input>()->name);
+/// The reading that has one of the names. If several do, one whose file exists, and then the
+/// longest.
+const InputFile& choose(const std::vector<InputFile>& readings, std::span<const std::string> names,
+                        std::string_view kind) {
   const InputFile* chosen = nullptr;
   for (const InputFile& file : readings) {
     if (!std::ranges::contains(names, file.name)) continue;
     if (!chosen || file.tensor || !chosen->tensor) chosen = &file;
   }
   if (chosen) return *chosen;
-  throw InputError(fmt::format("there is no input '{}'; {}", readings.front().name,
-                               names.empty()
-                                   ? "the model takes none"
-                                   : fmt::format("the inputs are '{}'", fmt::join(names, "', '"))));
+  throw InputError(
+      fmt::format("there is no {} '{}'; {}", kind, readings.front().name,
+                  names.empty() ? "the model takes none"
+                                : fmt::format("the {}s are '{}'", kind, fmt::join(names, "', '"))));
+}
+
+Tensors resolve(std::span<const std::vector<InputFile>> arguments,
+                std::span<const std::string> names, std::string_view kind) {
+  Tensors given;
+  for (const std::vector<InputFile>& readings : arguments) {
+    const auto& [name, path, tensor] = choose(readings, names, kind);
+    if (given.contains(name)) throw InputError(fmt::format("{} '{}' is given twice", kind, name));
+    given[name] = tensor ? *tensor : load_tensor(path);
+  }
+  return given;
 }
 
 }  // namespace
+
+Tensors load_named_tensors(std::span<const std::string> texts, std::span<const std::string> names,
+                           std::string_view kind) {
+  return resolve(texts | std::views::transform(readings_of) | std::ranges::to<std::vector>(), names,
+                 kind);
+}
 
 std::string_view format_as(Engine engine) {
   return engine == Engine::jit ? "jit" : "interpreter";
@@ -62,7 +78,12 @@ std::string_view format_as(Engine engine) {
 Model load_model(const ModelOptions& options, Notes& notes) {
   std::vector<std::vector<InputFile>> arguments;
   Tensors examples;
-  for (const std::string& text : options.input_files) {
+  std::vector<std::string> files = options.input_files;
+  if (options.data_set) {
+    for (const auto& [number, name] : std::views::enumerate(required_onnx_inputs(options.path)))
+      files.push_back(fmt::format("{}={}/input_{}.pb", name, options.data_set->string(), number));
+  }
+  for (const std::string& text : files) {
     for (const InputFile& file : arguments.emplace_back(readings_of(text))) {
       if (file.tensor) examples[file.name] = *file.tensor;
     }
@@ -72,12 +93,10 @@ Model load_model(const ModelOptions& options, Notes& notes) {
   Graph graph = load_onnx(options.path, examples);
   const Seconds load_time = loading.elapsed();
 
-  Tensors given;
-  for (const std::vector<InputFile>& readings : arguments) {
-    const auto& [name, path, tensor] = choose(readings, graph);
-    if (given.contains(name)) throw InputError(fmt::format("input '{}' is given twice", name));
-    given[name] = tensor ? *tensor : load_tensor(path);
-  }
+  std::vector<std::string> names;
+  for (const Value input : graph.inputs())
+    names.push_back(input.node().as<primitive::Input>()->name);
+  Tensors given = resolve(arguments, names, "input");
   convert_inputs(given, graph, notes);
   if (!options.only.empty()) graph = with_outputs(graph, options.only);
   for (const std::string& name : options.kept) graph.keep(name);
@@ -86,7 +105,7 @@ Model load_model(const ModelOptions& options, Notes& notes) {
     const auto file = given.extract(name);
     graph = freeze(graph, name, file ? std::optional(file.mapped()) : std::nullopt);
   }
-  Inputs inputs(graph, std::move(given), options.seed, notes);
+  Inputs inputs(graph, std::move(given), notes);
   return {std::move(graph), std::move(inputs), load_time};
 }
 

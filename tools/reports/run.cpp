@@ -49,7 +49,7 @@ OutputSummary summarise(std::string name, const Tensor& tensor) {
 Run run_model(const ModelOptions& options, const std::optional<std::filesystem::path>& folder,
               Notes& notes) {
   Model model = load_model(options, notes);
-  const Tensors inputs = model.inputs.tensors(model.inputs.sizes(options.sizes));
+  const Tensors inputs = model.inputs.tensors(model.inputs.sizes(options.sizes), options.seed);
   Run run{.engine = options.engine, .load_time = model.load_time};
 
   std::vector<std::string> names;
@@ -68,12 +68,6 @@ Run run_model(const ModelOptions& options, const std::optional<std::filesystem::
   for (const std::string& name : names) run.outputs.push_back(summarise(name, outputs.at(name)));
   if (folder) save(run.outputs, *folder);
   return run;
-}
-
-Comparison compare_model(const ModelOptions& options, const Tolerance& tolerance, Notes& notes) {
-  const Model model = load_model(options, notes);
-  return compare(model.graph, model.inputs.tensors(model.inputs.sizes(options.sizes)),
-                 {options.compile, tolerance});
 }
 
 }  // namespace tenon::tools

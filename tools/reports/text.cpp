@@ -9,30 +9,8 @@ namespace {
 
 using std::to_string;
 
-constexpr std::size_t origins_width = 36;
-constexpr std::size_t summary_width = 32;
-
-std::string section(std::string_view title, const Table& table) {
-  return fmt::format("{}\n{}\n", printable(title), table.text());
-}
-
-/// As in " at batch=8, length=64", or nothing.
-std::string at_sizes(const Bindings& sizes) {
-  std::string text;
-  for (const auto& [symbol, size] : sizes) {
-    text += fmt::format("{} {}={}", text.empty() ? " at" : ",", symbol, size);
-  }
-  return text;
-}
-
 std::string unless_zero(std::int64_t count) {
   return count == 0 ? "" : to_string(count);
-}
-
-/// The first words of what a step computes.
-std::string short_summary(const StepDescription& step) {
-  if (step.summary.size() <= summary_width) return step.summary;
-  return step.summary.substr(0, step.summary.rfind(' ', summary_width - 4)) + " ...";
 }
 
 std::string first_values(const Tensor& tensor) {
@@ -117,7 +95,7 @@ std::string steps_text(const Inspection& inspection) {
   for (const auto& [number, step] : std::views::enumerate(inspection.steps)) {
     const std::optional<std::int64_t> tasks = value_at(step.tasks, inspection.sizes);
     table.add({to_string(number), step.backend, short_summary(step), format_as(step.result),
-               tasks ? to_string(*tasks) : "varies", shortened_list(step.origins, origins_width)});
+               tasks ? to_string(*tasks) : "varies", short_origins(step)});
   }
   return section(
       fmt::format("{}, with {}, on up to {}", counted(std::ssize(inspection.steps), "step"),
@@ -200,25 +178,9 @@ std::string profile_text(const Measurement& measurement) {
     table.add({to_string(number), human_time(profile.time),
                fmt::format("{:.1f}%", 100 * profile.share), rate(profile.gigaflops),
                rate(profile.gigabytes), profile.step.backend, short_summary(profile.step),
-               shortened_list(profile.step.origins, origins_width)});
+               short_origins(profile.step)});
   }
   return section("Median time of each step" + at_sizes(measurement.sizes), table);
-}
-
-std::string deviation_text(const Deviation& deviation) {
-  if (deviation.error == 0) return "0";
-  return fmt::format("{:.1e} at {}", deviation.error, deviation.position);
-}
-
-std::string mismatch_text(const OutputComparison& output) {
-  const Deviation& first = *output.first_mismatch;
-  const int digits = output.type.element == f32 ? 9 : 17;
-  return fmt::format(
-      "'{}' differs in {} of {}, {} with NaN or infinity.\n"
-      "  The first is at {}: the JIT gives {:.{}g}, and the interpreter {:.{}g}.\n",
-      printable(output.name), output.mismatches,
-      counted(product(output.type.shape).value(), "element"), output.non_finite_mismatches,
-      first.position, first.actual, digits, first.expected, digits);
 }
 
 }  // namespace
@@ -242,6 +204,7 @@ std::string as_text(const Run& run) {
 }
 
 std::string as_text(const Inspection& inspection) {
+  if (!inspection.graphviz.empty()) return inspection.graphviz;
   std::string text = interface_text(inspection) + passes_text(inspection.compilation.passes) +
                      rules_text(inspection.compilation.passes) +
                      dead_constants_text(inspection.dead_constants) + phases_text(inspection) +
@@ -261,24 +224,9 @@ std::string as_text(const Benchmark& benchmark) {
   return text + method_text(benchmark);
 }
 
-std::string as_text(const Comparison& comparison) {
-  Table errors({"output", "type", "verdict", "largest error", "largest relative error", "allowed"});
-  std::string mismatches;
-  for (const OutputComparison& output : comparison.outputs) {
-    errors.add({output.name, format_as(output.type), output.agrees() ? "agrees" : "DIFFERS",
-                deviation_text(output.largest_absolute), deviation_text(output.largest_relative),
-                fmt::format("{:.2g} + {:.2g} |value|", output.absolute_tolerance,
-                            output.relative_tolerance)});
-    if (!output.agrees()) mismatches += mismatch_text(output);
-  }
-  Table times({"", ">", ""});
-  times.add({"interpreter", human_time(comparison.interpreter_time)});
-  times.add({"JIT", human_time(comparison.jit_time),
-             fmt::format("{:.1f}x as fast, after {} to compile",
-                         comparison.interpreter_time / comparison.jit_time,
-                         human_time(comparison.compile_time))});
-  return section("Errors", errors) + section("Time of a run", times) +
-         (comparison.agrees() ? "The JIT agrees with the interpreter.\n" : mismatches);
+std::string as_text(const Optimisation& optimisation) {
+  return passes_text(optimisation.passes) + rules_text(optimisation.passes) +
+         fmt::format("Wrote '{}'.\n", printable(optimisation.file.string()));
 }
 
 }  // namespace tenon::tools

@@ -32,6 +32,9 @@ struct CompileOptions {
   /// For debugging: fills arena and scratch space with NaN whenever nothing lives in it, so that a
   /// read of dead space shows in the results.
   bool poison = false;
+  /// Keeps each kernel's LLVM IR and assembly for `Program::steps`, which doubles the time to
+  /// compile.
+  bool lists_code = false;
 };
 
 /// What compiling did, and how long it took.

@@ -1,6 +1,15 @@
 #include "models.hpp"
 
+#include <cstdlib>
+#include <fstream>
+
 namespace tenon::test {
+
+void offer_as_seed(const std::string& text) {
+  if (const char* folder = std::getenv("TENON_CASE_FOLDER"))
+    std::ofstream(std::filesystem::path(folder) / std::to_string(std::hash<std::string>()(text)))
+        << text;
+}
 
 Tensor compute(const std::string& nodes, const Tensor& x, int opset) {
   const std::map<ElementType, std::string> names{

@@ -17,7 +17,11 @@ inline std::string model_text(const std::string& graph, int opset = 18) {
   return "<ir_version: 9, opset_import: [\"\": " + std::to_string(opset) + "]>\nmodel " + graph;
 }
 
+/// If TENON_CASE_FOLDER is set, writes the text there for the fuzzer to start from.
+void offer_as_seed(const std::string& text);
+
 inline Graph load(const std::string& graph, int opset = 18, const Tensors& examples = {}) {
+  offer_as_seed(model_text(graph, opset));
   Graph loaded = parse_onnx(model_text(graph, opset), examples);
   verify(loaded);
   return loaded;

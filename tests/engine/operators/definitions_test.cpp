@@ -90,7 +90,8 @@ TEST_CASE("the transform of any length is the sum that defines it, and has an in
     const Value spectrum = dft(graph.input("x", f64, {size, 2}), 0, size);
     graph.output("spectrum", spectrum);
     graph.output("back", inverse_dft(spectrum, 0, size));
-    CHECK_CLOSE(interpret(graph, {{"x", signal}}), {{"spectrum", expected}, {"back", signal}}, rounding);
+    CHECK_CLOSE(interpret(graph, {{"x", signal}}), {{"spectrum", expected}, {"back", signal}},
+                rounding);
   }
 }
 
@@ -105,9 +106,9 @@ TEST_CASE("einsum takes diagonals, sums and ellipses") {
 }
 
 TEST_CASE("the first few of a sort are the start of the whole, ties and NaN included") {
-  const Tensor keys = Random(2).awkward_tensor(f32, {5, 300}, 0.5);
+  const Tensor keys = Random(2).awkward_tensor(GENERATE(f32, f64, i64), {5, 300}, 0.5);
   const bool descending = GENERATE(false, true);
-  const int count = GENERATE(0, 1, 2, 7, 149, 300);
+  const int count = GENERATE(0, 1, 2, 7, 99, 149, 300);
   CHECK(run(keys, FORMULA(top_indices(x, count, 1, descending))) ==
         run(keys, FORMULA(narrow(argsort(x, 1, descending), 1, 0, count))));
 }

@@ -41,6 +41,18 @@ Graph parse_onnx(std::string_view text, const Tensors& examples = {});
 /// Reads a file that holds one TensorProto, as the .pb files of ONNX's tests do.
 Tensor load_onnx_tensor(const std::filesystem::path& path);
 
+/// The names of a model's inputs that have no default, in order. ONNX's tests number them so.
+std::vector<std::string> required_onnx_inputs(const std::filesystem::path& path);
+
+/// Writes the graph's primitives as standard operators of opset 21, or 26 if it has a `bit_cast`.
+/// Weights of over 1.5 GiB in all go to a second file, whose name ends in ".data". A custom
+/// operator becomes a node of the domain "tenon.host", which viewers show but no runtime has.
+///
+/// Throws InputError if the file cannot be written, and GraphError for names that ONNX forbids.
+void save_onnx(const std::filesystem::path& path, const Graph& graph);
+void save_onnx_tensor(const std::filesystem::path& path, const Tensor& tensor,
+                      const std::string& name = {});
+
 /// The names of the ONNX operators that can be imported, in alphabetical order.
 std::vector<std::string> onnx_operators();
 

@@ -21,6 +21,14 @@ struct OutputDeclaration {
   TensorType type;
 };
 
+/// A generated function, as text.
+struct KernelText {
+  std::string loops;
+  // These need CompileOptions::lists_code.
+  std::string ir{};  ///< LLVM's, as Tenon emits it.
+  std::string assembly{};
+};
+
 /// One step of a program, as reports show it.
 struct StepDescription {
   std::string backend;               ///< "llvm", "onednn", "host" or "control".
@@ -30,16 +38,25 @@ struct StepDescription {
   Dim operations;                    ///< Arithmetic operations, a multiply-add counting as two.
   Dim bytes;                         ///< The size of the tensors that it reads and writes.
   Dim tasks = 1;                     ///< How many parallel tasks it offers.
-  std::string listing;               ///< For generated code: its loops and expressions, as text.
+  KernelText listing;                ///< For generated code.
 };
 
 /// The memory that a Context needs for given sizes. It leaves out nested regions, and tensors
 /// whose sizes are known only during a run.
 struct MemoryDescription {
+  /// A part of the arena, which is in use from one step up to another.
+  struct Slot {
+    int first_step;
+    int end_step;
+    std::int64_t offset;
+    std::int64_t bytes;
+  };
+
   std::int64_t arena_bytes = 0;
   std::int64_t lower_bound_bytes = 0;  ///< The most bytes of the arena that are live at once.
   std::int64_t unplanned_bytes = 0;    ///< What its buffers would take with no reuse.
   std::int64_t scratch_bytes = 0;      ///< Per-thread working space of generated code, in all.
+  std::vector<Slot> slots{};
 };
 
 /// A compiled graph. It never changes: copies share it, and any number of threads may run it, each
@@ -60,6 +77,9 @@ class Program {
   std::int64_t constant_bytes() const;
   /// Plans the memory for the given values of the inputs' symbols.
   MemoryDescription memory(const Bindings& sizes = {}) const;
+
+  /// Used by the runtime.
+  const runtime::LoadedProgram& loaded() const { return *loaded_; }
 
  private:
   friend class Context;

@@ -9,6 +9,7 @@
 #include <tenon/graph.hpp>
 #include <tenon/interface.hpp>
 #include <tenon/interpreter.hpp>
+#include <tenon/memory_limit.hpp>
 #include <tenon/npy.hpp>
 #include <tenon/onnx.hpp>
 #include <tenon/operators.hpp>

@@ -69,6 +69,15 @@ struct Repeat {
   primitive::Loop loop;  ///< Without its graph.
 };
 
+/// Where a value of the optimised graph lies. The offset and the strides count elements.
+struct StoredValue {
+  int value = 0;
+  TensorType type;
+  int buffer = 0;
+  Dim offset;
+  Shape strides;
+};
+
 struct Step {
   std::variant<KernelCall, LibraryCall, primitive::HostCall, primitive::Measure, Branch, Repeat>
       action;
@@ -80,6 +89,7 @@ struct Step {
   std::vector<std::pair<int, int>> overwrites;
   std::vector<std::string> binds;  ///< The symbols that get their values here.
   StepDescription description;
+  std::vector<StoredValue> stored;  ///< The values that it completes, and leaves in its writes.
 };
 
 /// The steps of one graph or region.
@@ -98,7 +108,7 @@ struct Executable {
   bool poison = false;
   std::vector<std::string> objects;         ///< Object files.
   std::vector<std::string> function_names;  ///< By KernelCall::function.
-  std::vector<std::string> listings;        ///< Each function's loops, as text.
+  std::vector<KernelText> listings;         ///< Likewise.
 };
 
 /// A library call made ready for one set of sizes. It runs on the TBB arena of its caller.

@@ -10,12 +10,6 @@
 
 namespace tenon::tools {
 
-/// Sizes for one symbolic dimension, to be measured in turn with one compiled program.
-struct Sweep {
-  std::string symbol;
-  std::vector<std::int64_t> sizes;
-};
-
 struct BenchOptions {
   TimingOptions timing;
   std::optional<Sweep> sweep;

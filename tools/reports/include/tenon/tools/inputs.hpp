@@ -26,19 +26,27 @@ Tensor random_tensor(ElementType type, Extents extents, std::uint64_t seed, std:
 /// the run to refuse.
 void convert_inputs(Tensors& given, const Graph& graph, Notes& notes);
 
+/// Sizes for one symbolic dimension, to be tried in turn with one compiled program.
+struct Sweep {
+  std::string symbol;
+  std::vector<std::int64_t> sizes;
+};
+
 /// The inputs of one model. It does not need the graph afterwards, but `notes` must outlive it.
 class Inputs {
  public:
-  Inputs(const Graph& graph, Tensors given, std::uint64_t seed, Notes& notes);
+  Inputs(const Graph& graph, Tensors given, Notes& notes);
 
   const std::vector<primitive::Input>& declarations() const { return declarations_; }
 
   /// The value of each symbol: as `requested`, or as a given or default tensor has it, or else 1.
   /// Throws InputError for an unknown symbol, an unfit tensor, or sizes that disagree.
   Bindings sizes(const Bindings& requested) const;
+  /// The same for each size of a sweep, or just once if there is none.
+  std::vector<Bindings> sizes(Bindings requested, const std::optional<Sweep>& sweep) const;
 
   /// A tensor for each input: the one given, or the model's default, or else random values.
-  Tensors tensors(const Bindings& sizes) const;
+  Tensors tensors(const Bindings& sizes, std::uint64_t seed) const;
 
  private:
   /// The tensor given for `input`, or else its default, or else null.
@@ -47,7 +55,6 @@ class Inputs {
   std::vector<primitive::Input> declarations_;
   std::vector<Requirement> requirements_;
   Tensors given_;
-  std::uint64_t seed_;
   Notes* notes_;
 };
 

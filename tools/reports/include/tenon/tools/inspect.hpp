@@ -19,6 +19,9 @@ struct InspectOptions {
   bool each_pass = false;  ///< The graph as loaded, and after each pass.
   bool graph = false;      ///< The graph after the last pass.
   bool loops = false;      ///< Each step's loops.
+  bool graphviz = false;   ///< The graph after the last pass, for Graphviz.
+  std::vector<int> ir{};   ///< The LLVM IR of these steps.
+  std::vector<int> assembly{};
 };
 
 struct Listing {
@@ -45,6 +48,7 @@ struct Inspection {
   std::int64_t constant_bytes = 0;
 
   std::vector<Listing> listings;
+  std::string graphviz;  ///< Empty unless it was wanted.
 };
 
 /// Compiles the model, and runs nothing.

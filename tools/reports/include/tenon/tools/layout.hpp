@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include <tenon/program.hpp>
 #include <tenon/tools/timing.hpp>
 
 namespace tenon::tools {
@@ -28,6 +29,12 @@ std::string counted(std::int64_t count, std::string_view noun);
 /// rest. The first always appears, without its start if it is too long.
 std::string shortened_list(std::span<const std::string> items, std::size_t width);
 
+/// As in " at batch=8, length=64", or nothing.
+std::string at_sizes(const Bindings& sizes);
+/// The first words of what a step computes, and the first of its nodes.
+std::string short_summary(const StepDescription& step);
+std::string short_origins(const StepDescription& step);
+
 /// Indented, aligned columns. It makes its cells printable, and leaves out columns with none.
 class Table {
  public:
@@ -42,5 +49,8 @@ class Table {
   std::vector<bool> is_right_aligned_;
   std::vector<std::vector<std::string>> rows_;  ///< The headings come first.
 };
+
+/// A title, the table, and a blank line.
+std::string section(std::string_view title, const Table& table);
 
 }  // namespace tenon::tools

@@ -21,6 +21,8 @@ struct ModelOptions {
   std::filesystem::path path;
   /// Each is NAME=FILE, for a .npy or a .pb file. Both parts may hold '=' themselves.
   std::vector<std::string> input_files;
+  /// A folder of input_K.pb and output_K.pb, as ONNX's tests have them.
+  std::optional<std::filesystem::path> data_set;
   /// Values to give as well as the outputs, or in their place; and inputs to make constants of.
   std::vector<std::string> kept;
   std::vector<std::string> only;
@@ -38,6 +40,10 @@ struct Model {
   /// The time to read the model, without its input files.
   Seconds load_time;
 };
+
+/// Reads files that are given as NAME=FILE, each for one of `names`. Errors call those a `kind`.
+Tensors load_named_tensors(std::span<const std::string> texts, std::span<const std::string> names,
+                           std::string_view kind);
 
 /// Reads the model and the input files. Throws InputError for a name that is no input's, or that is
 /// given twice.

@@ -1,4 +1,4 @@
-// `tenon run` and `tenon compare`.
+// `tenon run`.
 #pragma once
 
 #include <cstdint>
@@ -7,7 +7,6 @@
 #include <string>
 #include <vector>
 
-#include <tenon/compare.hpp>
 #include <tenon/tools/model.hpp>
 
 namespace tenon::tools {
@@ -38,7 +37,5 @@ struct Run {
 /// Runs the model once. Given a folder, it creates that and saves output K there as output_K.npy.
 Run run_model(const ModelOptions& options, const std::optional<std::filesystem::path>& folder,
               Notes& notes);
-
-Comparison compare_model(const ModelOptions& options, const Tolerance& tolerance, Notes& notes);
 
 }  // namespace tenon::tools

@@ -1,0 +1,11 @@
+# Without libFuzzer these have no main function, and are only compiled.
+foreach(name models tensors)
+  if(TENON_FUZZ)
+    add_executable(fuzz_${name} ${name}.cpp)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(fuzz_${name} OBJECT ${name}.cpp)
+  endif()
+  tenon_configure(fuzz_${name})
+  target_link_libraries(fuzz_${name} PRIVATE tenon_onnx tenon_bench_tools)
+endforeach()
