@@ -23,9 +23,9 @@ tenon_tests(passes tenon_passes tenon_onnx tenon_test_support)
 tenon_tests(jit/machine tenon_machine tenon_llvm)
 tenon_tests(engine/runtime tenon_jit tenon_onnx tenon_test_support TBB::tbb)
 target_include_directories(test_engine_runtime PRIVATE ${PROJECT_SOURCE_DIR}/engine/runtime)
-tenon_tests(jit tenon tenon_test_support)
 
 find_package(ONNX REQUIRED)
+tenon_tests(jit tenon tenon_test_support ONNX::onnx protobuf::libprotobuf)
 set(TENON_NODE_TESTS ${PROJECT_SOURCE_DIR}/.toolchain/node-tests CACHE PATH
   "The folder onnx/backend/test/data/node of the onnx Python package")
 tenon_tests(conformance tenon_jit tenon_onnx tenon_test_support ONNX::onnx protobuf::libprotobuf)

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <onnx/checker.h>
 
 #include <catch2/catch_test_macros.hpp>
 #include <cmath>
@@ -56,6 +57,7 @@ Tensors run_guarded(Context& context, Tensors inputs, Tensors outputs, bool at_e
 void check_compiled(std::uint64_t seed, const RandomCase& each) {
   bool is_finite = true;
   std::vector<Tensors> expected;
+  expected.reserve(each.inputs.size());
   for (const Tensors& inputs : each.inputs) {
     expected.push_back(interpret(each.graph, inputs, [&](Value, const Tensor& tensor) {
       is_finite = is_finite && all_finite(tensor);
@@ -90,6 +92,7 @@ TEST_CASE("a comparison finds no step of a random graph at fault") {
 /// The folder keeps the case, for other runtimes to run.
 void check_saved(const RandomCase& each, const fs::path& folder) {
   save_test_case(folder, {clone(each.graph), each.inputs[0]});
+  onnx::checker::check_model((folder / "model.onnx").string(), /*full_check=*/true);
   Context context(compile(load_onnx(folder / "model.onnx"), {.threads = 1}));
   for (const Tensors& inputs : each.inputs)
     CHECK_CLOSE(context.run(inputs), interpret(each.graph, inputs), exactly);

@@ -51,7 +51,11 @@ class NodeWriter {
       const std::string direction = map.operation == shift_left ? "LEFT" : "RIGHT";
       return {emit_("BitShift", x_, {MakeAttribute("direction", direction)})};
     }
-    return {emit_(operator_for(map.operation, node_.result().element_type()), x_)};
+    const ElementType type = node_.result().element_type();
+    // Of the integers, ONNX takes only these two as a base. Wrapping at the end gives the same.
+    if (map.operation == power && is_integer(type) && type != i32 && type != i64)
+      return {emit_.cast(emit_("Pow", {emit_.cast(x_[0], i64), x_[1]}), type)};
+    return {emit_(operator_for(map.operation, type), x_)};
   }
 
   Names operator()(const Reshape&) const { return {reshaped(x_[0], shape())}; }

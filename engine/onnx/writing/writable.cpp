@@ -93,7 +93,7 @@ class Respelling {
   Value operator()(const Gather& how) const { return pick(x_[0], cast(x_[1], i64), how.axis); }
 
   Value operator()(const Scan& how) const {
-    if (how.reduction == Reduction::sum) return {};
+    if (how.reduction == Reduction::sum) return widened(how);
     const Value items = move_axis(x_[0], how.axis, 0);
     const Value start =
         broadcast(items.graph().constant(identity(how.reduction, items.element_type())),
@@ -108,19 +108,52 @@ class Respelling {
     return move_axis(for_each({items}, {start}, {}, step)[1], 0, how.axis);
   }
 
-  /// ONNX's pads are attributes.
+  Value operator()(const Reduce& how) const { return widened(how); }
+  Value operator()(const MatMul& how) const { return has_one_type() ? widened(how) : Value(); }
+
+  /// ONNX's pads are attributes, and it convolves no integers but bytes into i32.
   Value operator()(const Conv& how) const {
-    if (is_static(how.pads_before) && is_static(how.pads_after)) return {};
+    const bool is_offered = is_float(x_[0].element_type()) || !has_one_type();
+    if (is_offered && is_static(how.pads_before) && is_static(how.pads_after)) return {};
     Pad padding{how.pads_before, how.pads_after};
     for (Shape* amounts : {&padding.before, &padding.after})
       amounts->insert(amounts->begin(), 2, 0);
     const Value padded = x_[0].graph().add(padding, {x_[0], Operand(0).like(x_[0])}).result();
+    if (!is_offered) return product_of_windows(padded, x_[1], how);
     return conv(padded, x_[1], {}, {how.strides, how.dilations, {}, {}, how.groups});
   }
 
   Value operator()(const auto&) const { return {}; }
 
  private:
+  bool has_one_type() const { return x_[0].element_type() == x_[1].element_type(); }
+
+  /// ONNX accumulates no integers narrower than 32 bits. Wrapping at the end gives the same.
+  Value widened(const Primitive& primitive) const {
+    const ElementType type = x_[0].element_type();
+    if (!is_integer(type) || size_of(type) >= 4) return {};
+    Values wide = x_;
+    for (Value& operand : wide) operand = cast(operand, i32);
+    return cast(x_[0].graph().add(primitive, wide).result(), type);
+  }
+
+  /// An unpadded convolution, with its elements in order but not in shape.
+  static Value product_of_windows(Value x, Value weights, const Conv& how) {
+    const int rank = x.rank();
+    for (int axis = 2; axis < rank; ++axis) {
+      x = Respelling({x})(
+          Window{axis, weights.shape()[axis], how.strides[axis - 2], how.dilations[axis - 2]});
+    }
+    Axes order = axes_from(x);
+    std::rotate(order.begin() + 2, order.begin() + rank, order.end());
+    const Dim depth = product(std::span(weights.shape()).subspan(1));
+    const Dim places = product(std::span(x.shape()).subspan(2, rank - 2));
+    const Values factors{reshape(weights, {how.groups, weights.shape()[0] / how.groups, depth}),
+                         reshape(transpose(x, order), {x.shape()[0], how.groups, depth, places})};
+    const Value wide = Respelling(factors)(MatMul{});
+    return wide ? wide : matmul(factors[0], factors[1]);
+  }
+
   Value spaced(const Dim& count, const Dim& step) const {
     return iota(x_[0].graph(), count) * dimension(x_[0].graph(), step);
   }
