@@ -1,4 +1,6 @@
 // The entry points, and the boundary of a model: its inputs and outputs.
+#include <strings.h>
+
 #include <tenon/onnx.hpp>
 
 #include "call.hpp"
@@ -109,7 +111,7 @@ Graph import(const Model& model, const Tensors& examples) {
 }
 
 Model read_model(const std::filesystem::path& path) {
-  if (path.extension() != ".onnxtxt") return read_binary_model(path);
+  if (strcasecmp(path.extension().c_str(), ".onnxtxt") != 0) return read_binary_model(path);
   const std::string text = read_text_file(path);
   try {
     return parse_text_model(text, path.parent_path());

@@ -340,9 +340,12 @@ Model parse_binary_model(std::span<const std::byte> bytes, const std::optional<f
 Model parse_text_model(std::string_view text, const std::optional<fs::path>& folder) {
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
   if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
-  check_nesting(text);
+  std::string lines(text);
+  // The parser ends a comment only at a line feed.
+  if (!lines.contains('\n')) std::ranges::replace(lines, '\r', '\n');
+  check_nesting(lines);
   onnx::ModelProto proto;
-  if (std::string complaint = parse_text(std::string(text), proto); !complaint.empty()) {
+  if (std::string complaint = parse_text(lines, proto); !complaint.empty()) {
     std::erase(complaint, '\r');
     throw InputError("the text is not a valid ONNX model: " + complaint);
   }

@@ -71,11 +71,13 @@ TEST_CASE_METHOD(Folder, "binary models and tensors load") {
                     ContainsSubstring("TensorProto"));
 }
 
-TEST_CASE_METHOD(Folder, "text loads with a byte order mark and CRLF line ends") {
-  const std::string text =
+TEST_CASE_METHOD(Folder, "text loads with a byte order mark and any line ends") {
+  std::string text =
       "\xEF\xBB\xBF<opset_import: [\"\": 18]>\r\n# A (comment\r\nm () => (w)\r\n"
       "<float[2] w = {1, 2}>\r\n{\r\n}\r\n";
   CHECK(weight_in(write("model.onnxtxt", text)) == floats({1, 2}));
+  std::erase(text, '\n');
+  CHECK(weight_in(write("MODEL.ONNXTXT", text)) == floats({1, 2}));
 }
 
 TEST_CASE_METHOD(Folder, "files that are no models") {
