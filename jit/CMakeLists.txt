@@ -6,8 +6,11 @@ llvm_map_components_to_libnames(llvm_libraries orcjit native scalaropts passes)
 add_library(tenon_llvm INTERFACE)
 target_include_directories(tenon_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(tenon_llvm INTERFACE ${llvm_libraries})
-# Without its unused code, a fifth less of LLVM becomes resident.
-target_link_options(tenon_llvm INTERFACE LINKER:--exclude-libs,ALL LINKER:--gc-sections)
+# Without its unused code, a fifth less of LLVM becomes resident. Other archives' symbols must stay
+# visible: one may hold the program's allocator, or a sanitizer.
+file(GLOB llvm_archives RELATIVE ${LLVM_LIBRARY_DIR} ${LLVM_LIBRARY_DIR}/libLLVM*.a)
+list(JOIN llvm_archives : llvm_archives)
+target_link_options(tenon_llvm INTERFACE LINKER:--exclude-libs,${llvm_archives} LINKER:--gc-sections)
 
 # Object code from LLVM IR, and the IR of scalar operations.
 tenon_library(tenon_machine machine)
