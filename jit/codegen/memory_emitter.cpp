@@ -36,8 +36,7 @@ llvm::Value* narrowed(llvm::IRBuilder<>& builder, llvm::Value* vector, llvm::Typ
   return builder.CreateTrunc(vector, vector->getType()->getWithNewType(original->getScalarType()));
 }
 
-/// Keeps LLVM from looking through a shuffle of floats for a shorter chain. In a transposition
-/// there is none, and the search can take longer than all the rest of the kernel.
+/// Keeps LLVM from looking through a vector of floats to where it came from.
 llvm::Value* fenced(llvm::IRBuilder<>& builder, llvm::Value* vector) {
   llvm::Type* type = vector->getType();
   return type->isFPOrFPVectorTy() ? builder.CreateArithmeticFence(vector, type) : vector;
@@ -65,6 +64,24 @@ llvm::Value* MemoryEmitter::to_stored(llvm::Value* value) {
 
 llvm::Value* MemoryEmitter::all_lanes(llvm::Value* mask) {
   return indices_->spread(mask ? mask : builder_->getTrue());
+}
+
+/// Under AVX2, LLVM 22 misreads a mask when part of it turns out to be constant late in
+/// its back end, and touches lanes that are off. So it gets a constant, or a mask that is opaque.
+llvm::Value* MemoryEmitter::sealed(llvm::Value* mask, llvm::Type* data) {
+  llvm::IRBuilder<>& b = *builder_;
+  const unsigned bits = data->getScalarSizeInBits();
+  if (target_->vector_bytes != 32 || bits < 32 || llvm::isa<llvm::Constant>(mask)) return mask;
+  llvm::Type* integers = data->getWithNewType(b.getIntNTy(bits));
+  llvm::Type* floats = data->getWithNewType(bits == 32 ? b.getFloatTy() : b.getDoubleTy());
+  llvm::Value* hidden = fenced(b, b.CreateBitCast(b.CreateSExt(mask, integers), floats));
+  return b.CreateIsNeg(b.CreateBitCast(hidden, integers));
+}
+
+llvm::Value* MemoryEmitter::load_run(llvm::Type* type, llvm::Value* pointer, llvm::Value* mask) {
+  if (is_fixed_at(mask, true)) return builder_->CreateAlignedLoad(type, pointer, unaligned);
+  return builder_->CreateMaskedLoad(type, pointer, unaligned, sealed(mask, type),
+                                    llvm::Constant::getNullValue(type));
 }
 
 llvm::Value* MemoryEmitter::address(int array, ElementType type, const Dim& offset) {
@@ -145,9 +162,7 @@ llvm::Value* MemoryEmitter::load_repeating(const Place& place, llvm::Value* cond
   }
   llvm::Type* type = stored_type(place.type, lanes);
   llvm::Value* mask = builder_->CreateAnd(all_lanes(condition), llvm::ConstantVector::get(wanted));
-  llvm::Value* run =
-      builder_->CreateMaskedLoad(type, address(place.array, place.type, place.offset - varying),
-                                 unaligned, mask, llvm::Constant::getNullValue(type));
+  llvm::Value* run = load_run(type, address(place.array, place.type, place.offset - varying), mask);
   return shuffle(*builder_, run, nullptr, picks);
 }
 
@@ -180,8 +195,7 @@ llvm::Value* MemoryEmitter::gather_neighbours(const Place& place) {
       b.CreateGEP(b.getInt32Ty(), address(place.array, place.type, place.offset - varying), first);
   llvm::Value* within = b.CreateICmpULE(indices_->vector(indices_->lane()),
                                         indices_->spread(b.CreateTrunc(span, b.getInt32Ty())));
-  llvm::Value* run =
-      b.CreateMaskedLoad(words, start, unaligned, within, llvm::Constant::getNullValue(words));
+  llvm::Value* run = load_run(words, start, within);
   const auto permute =
       lanes == 16 ? llvm::Intrinsic::x86_avx512_permvar_si_512 : llvm::Intrinsic::x86_avx2_permd;
   llvm::Value* permuted =
@@ -224,13 +238,7 @@ llvm::Value* MemoryEmitter::load_strided(const Place& place, std::int64_t stride
   llvm::Type* type = stored_type(place.type, width);
   llvm::Value* pointer =
       address(place.array, place.type, place.offset - indices_->lane() * stride + lowest);
-  llvm::Value* run = nullptr;
-  if (is_fixed_at(mask, true)) {
-    run = builder_->CreateAlignedLoad(type, pointer, unaligned);
-  } else {
-    run = builder_->CreateMaskedLoad(type, pointer, unaligned, mask,
-                                     llvm::Constant::getNullValue(type));
-  }
+  llvm::Value* run = load_run(type, pointer, mask);
   return stride == 1 ? run : shuffle(*builder_, run, nullptr, picks);
 }
 
@@ -243,7 +251,8 @@ void MemoryEmitter::store_run(llvm::Value* pointer, llvm::Value* value, llvm::Va
     builder_->CreateAlignedStore(
         element, builder_->CreateConstGEP1_64(element->getType(), pointer, *lane), unaligned);
   } else if (!is_fixed_at(mask, false)) {
-    builder_->CreateMaskedStore(to_stored(value), pointer, unaligned, mask);
+    llvm::Value* stored = to_stored(value);
+    builder_->CreateMaskedStore(stored, pointer, unaligned, sealed(mask, stored->getType()));
   }
 }
 
@@ -278,7 +287,8 @@ void MemoryEmitter::store_interleaved(const Place& place, const Batch& values) {
 Batch MemoryEmitter::transposed(Batch rows) {
   llvm::Type* type = rows.front()->getType();
   for (llvm::Value*& row : rows) row = widened(*builder_, row);
-  // Each round swaps the off-diagonal blocks of one size.
+  // Each round swaps the off-diagonal blocks of one size. There is no shorter chain of shuffles,
+  // and without the fences LLVM's search for one can take longer than all the rest of the kernel.
   const int lanes = indices_->lanes();
   for (int block = lanes / 2; block >= 1; block /= 2) {
     std::vector<int> upper(lanes);

@@ -63,6 +63,8 @@ class MemoryEmitter {
   llvm::Value* gather(const Place& place, llvm::Value* mask);
   llvm::Value* load_repeating(const Place& place, llvm::Value* condition);
   llvm::Value* gather_neighbours(const Place& place);
+  llvm::Value* sealed(llvm::Value* mask, llvm::Type* data);
+  llvm::Value* load_run(llvm::Type* type, llvm::Value* pointer, llvm::Value* mask);
   void store_run(llvm::Value* pointer, llvm::Value* value, llvm::Value* mask);
   llvm::Value* to_stored(llvm::Value* value);
   llvm::Value* all_lanes(llvm::Value* mask);

@@ -79,6 +79,11 @@ TEST_CASE("compiled code matches the interpreter exactly on random graphs, withi
   }
 }
 
+TEST_CASE("random graphs that have shown a fault still pass") {
+  // A strided load whose mask is partly constant read past its buffer.
+  for (const std::uint64_t seed : {10575}) CHECK_NOTHROW(check_compiled(seed, random_case(seed)));
+}
+
 TEST_CASE("a comparison finds no step of a random graph at fault") {
   for (const std::uint64_t seed : chosen_seeds(60)) {
     CAPTURE(seed);
