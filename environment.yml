@@ -10,6 +10,7 @@ dependencies:
   - ninja=1.13.2
   - ccache=4.14
   - mold=2.40.4
+  - pkgconf=2.5.1
   # Libraries
   - llvmdev=22.1.0
   - onednn=3.13.4=threadpool*
@@ -19,6 +20,9 @@ dependencies:
   - cli11=2.7.2
   - nlohmann_json=3.12.0
   - fmt=12.2.0
+  - cereal=1.3.2
+  - xxhash=0.8.3
+  - dlpack=1.3
   - catch2=3.16.0
   - benchmark=1.9.5
   # LLVM's CMake files look for these two.

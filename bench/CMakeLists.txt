@@ -4,7 +4,7 @@ find_package(Threads REQUIRED)
 
 add_executable(tenon-bench parts/calls.cpp parts/compiling.cpp parts/kernels.cpp parts/support.cpp)
 tenon_configure(tenon-bench)
-target_link_libraries(tenon-bench PRIVATE tenon_reports tenon_alloc benchmark::benchmark_main)
+target_link_libraries(tenon-bench PRIVATE tenon_reports tenon_api tenon_alloc benchmark::benchmark_main)
 target_compile_definitions(tenon-bench PRIVATE
   TENON_MINILM="${PROJECT_SOURCE_DIR}/build/models/real/minilm_published.onnx")
 

@@ -46,6 +46,9 @@ def check(case: Case, job: Job, threads: int, arguments: argparse.Namespace) -> 
         files = zip(answers[TENON]["outputs"], answers[PEER]["outputs"], strict=True)
         error = max(relative_error(np.load(own), np.load(peers)) for own, peers in files)
         interleave(row, runners, probe, arguments.seconds)
+    for name, outcome in row.outcomes.items():
+        if outcome.problem:
+            raise EngineError(f"{name} {outcome.problem}")
     own, peers = (row.seconds(name) or math.nan for name in (TENON, PEER))
     starts = " ".join(f"{answers[name]['first_result_seconds']:8.2f}" for name in (TENON, PEER))
     figures = f"{error:8.1e} {own * 1e3:9.3f} {peers * 1e3:9.3f} {peers / own:8.2f} {starts}"

@@ -2,7 +2,8 @@
 # rounds every operation.
 function(tenon_configure target)
   target_compile_options(${target} PRIVATE
-    -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers -ffp-contract=off)
+    -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers -ffp-contract=off
+    -fno-semantic-interposition)
   target_link_libraries(${target} PRIVATE fmt::fmt)
 endfunction()
 

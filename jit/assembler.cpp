@@ -65,6 +65,10 @@ LoweredGraph Assembler::fuse(const Graph& graph) const {
 runtime::Block Assembler::assemble(const Graph& graph) {
   runtime::Block block{.inputs = input_declarations(graph), .requirements = graph.requirements()};
   for (const auto& [name, value] : graph.outputs()) block.outputs.push_back({name, value.type()});
+  for (primitive::Input& input : block.inputs) {
+    std::optional<Tensor>& value = input.default_value;
+    if (value && value->is_borrowed()) value = value->clone();
+  }
 
   LoweredGraph lowered = fuse(graph);
   Arrays& arrays = lowered.arrays;
@@ -126,7 +130,7 @@ runtime::Step Assembler::assemble(Call call, Arrays& arrays, Weights& weights) {
 
 void Assembler::finish() {
   // A job that has run releases what it holds: the weights as they were before packing.
-  for (auto& job : weight_jobs_) jobs_.run([&job] { std::exchange(job, {})(); });
+  for (auto& job : weight_jobs_) jobs_.add(std::move(job));
   jobs_.wait();
   executable_->objects.assign_range(objects_ | std::views::as_rvalue);
 }
@@ -141,7 +145,11 @@ int Assembler::request(Function function) {
   KernelText& listing = executable_->listings.emplace_back(entry->first);
   if (options_->lists_code)
     std::tie(listing.ir, listing.assembly) = list_code(function, name, target_);
-  jobs_.run([this, &object = objects_.emplace_back(), name, function = std::move(function)] {
+  if (kept_) {
+    kept_->push_back(std::move(function));
+    return number;
+  }
+  jobs_.add([this, &object = objects_.emplace_back(), name, function = std::move(function)] {
     object = generate(function, name, target_);
   });
   return number;

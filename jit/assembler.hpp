@@ -1,7 +1,5 @@
 #pragma once
 
-#include <oneapi/tbb/task_group.h>
-
 #include <deque>
 #include <functional>
 #include <map>
@@ -11,9 +9,10 @@
 #include <tenon/compile.hpp>
 #include <tenon/machine/target.hpp>
 #include <tenon/runtime/executable.hpp>
+#include <tenon/runtime/threads.hpp>
 
-#include "fusion/work.hpp"
 #include "loops/function.hpp"
+#include "loops/work.hpp"
 #include "schedule/weights.hpp"
 
 namespace tenon::jit {
@@ -22,10 +21,10 @@ namespace tenon::jit {
 /// generate the functions.
 class Assembler {
  public:
-  Assembler(const CompileOptions& options, runtime::Executable& executable)
-      : target_(host_target(options.instruction_set)),
-        options_(&options),
-        executable_(&executable) {}
+  /// With `kept`, the functions are put there instead.
+  Assembler(const CompileOptions& options, Target target, runtime::Executable& executable,
+            std::vector<Function>* kept)
+      : target_(std::move(target)), options_(&options), executable_(&executable), kept_(kept) {}
 
   runtime::Block assemble(const Graph& graph);
 
@@ -42,11 +41,11 @@ class Assembler {
   Target target_;
   const CompileOptions* options_;
   runtime::Executable* executable_;
+  std::vector<Function>* kept_;
   std::map<std::string, int> numbers_;  ///< By a function's text.
   std::deque<std::string> objects_;     ///< Each stays in its place while a job writes it.
   std::vector<std::function<void()>> weight_jobs_;
-  tbb::task_group_context context_{tbb::task_group_context::isolated};
-  tbb::task_group jobs_{context_};  ///< Last, so that after an error it stops first.
+  runtime::Jobs jobs_;  ///< Last, so that after an error it stops first.
 };
 
 }  // namespace tenon::jit

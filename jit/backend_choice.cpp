@@ -14,7 +14,7 @@ bool suits_library(const Node& node) {
   // It needs a new primitive, which takes longer than a run, for each new shape.
   if (!is_static(source) || !is_static(weights)) return false;
   const auto* conv = node.as<primitive::Conv>();
-  const double depth = estimate(conv ? product(std::span(weights).subspan(1)) : source.back());
+  const double depth = estimate(contraction_depth(node));
   // Its few percent must repay a separate epilogue, and a fork and join of its own.
   constexpr double fewest_products = 100e6;
   if (estimate(product(node.result().shape())) * depth < fewest_products) return false;

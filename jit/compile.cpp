@@ -1,100 +1,58 @@
 #include <tenon/compile.hpp>
 
-#include <fmt/format.h>
-#include <oneapi/tbb/info.h>
-#include <oneapi/tbb/task_arena.h>
+#include <tenon/internal/float_mode.hpp>
+#include <tenon/runtime/threads.hpp>
 
-#include <tenon/machine/object_code.hpp>
-
-#include "assembler.hpp"
-#include "onednn/onednn.hpp"
+#include "cache/cache.hpp"
+#include "compilation.hpp"
 
 namespace tenon {
 namespace {
 
-/// Adds the time since the last phase ended to a report.
-class PhaseClock {
- public:
-  explicit PhaseClock(CompileReport& report) : report_(&report) {}
+using jit::Compilation;
 
-  void end(std::string name) {
-    const Clock::time_point start = std::exchange(start_, Clock::now());
-    report_->phases.push_back({std::move(name), start_ - start});
-  }
-
- private:
-  using Clock = std::chrono::steady_clock;
-  CompileReport* report_;
-  Clock::time_point start_ = Clock::now();
-};
-
-int thread_count(int requested) {
-  constexpr int most = 1024;
-  if (requested < 0 || requested > most) {
-    throw InputError(
-        fmt::format("{} threads were asked for; the range is 1 to {}, or 0 for as many "
-                    "as there are cores",
-                    requested, most));
-  }
-  return requested > 0 ? requested : tbb::info::default_concurrency();
-}
-
-runtime::Linkage link(const runtime::Executable& executable) {
-  jit::LinkedCode code = jit::link(executable.objects, executable.function_names);
-  runtime::Linkage linkage{.code_owner = std::move(code.owner),
-                           .prepare_library_call = jit::prepare_onednn_call};
-  for (void* address : code.functions) {
-    linkage.functions.push_back(reinterpret_cast<runtime::KernelFunction>(address));
-  }
-  return linkage;
-}
-
-/// Fills in the executable's steps, code and weights, and frees the graph on the way.
-void assemble(Graph graph, const CompileOptions& options, runtime::Executable& executable,
-              PhaseClock& clock) {
-  const jit::Guesses guesses(graph);
-  jit::Assembler assembler(options, executable);
-  executable.main = assembler.assemble(graph);
-  graph = {};
-  clock.end("fuse and schedule");
-  assembler.finish();
-  clock.end("generate code, pack weights");
-}
-
-/// Lets go of `graph` as soon as it can.
-Program compile_shared(std::shared_ptr<const Graph> graph, const CompileOptions& options,
-                       CompileReport* report) {
-  CompileReport record;
-  PhaseClock clock(record);
-  runtime::Executable executable{.threads = thread_count(options.threads),
-                                 .poison = options.poison};
-
-  PassResult optimised = run_passes(*graph, default_passes(options.passes), options.passes);
-  graph.reset();
-  clock.end("optimise");
-
-  tbb::task_arena(executable.threads).execute([&] {
-    assemble(std::move(optimised.graph), options, executable, clock);
+Program finish(Compilation& compilation, const jit::SourceInUse* origin, CompileReport* report) {
+  const CompileOptions& options = compilation.options();
+  const FloatMode mode;
+  runtime::Executable executable;
+  runtime::Threads(options.threads, options.arena).enter([&] {
+    executable = options.cache_folder.empty() ? compilation.assemble()
+                                              : assemble_or_fetch(compilation, origin);
   });
-
-  runtime::Linkage linkage = link(executable);
-  record.distinct_kernels = static_cast<int>(linkage.functions.size());
-  Program program(std::move(executable), std::move(linkage));
-  clock.end("link, analyse liveness");
-
-  record.passes = std::move(optimised.reports);
-  if (report) *report = std::move(record);
+  Program program = compilation.link(std::move(executable));
+  if (report) *report = std::move(compilation.report());
   return program;
+}
+
+Compilation begin(Compilation::Loader load, const CompileOptions& options) {
+  return {std::move(load), jit::settled(options), jit::host_target(options.instruction_set)};
 }
 
 }  // namespace
 
 Program compile(const Graph& graph, const CompileOptions& options, CompileReport* report) {
-  return compile_shared({std::shared_ptr<void>(), &graph}, options, report);
+  Compilation compilation =
+      begin([&] { return std::shared_ptr<const Graph>(std::shared_ptr<void>(), &graph); }, options);
+  return finish(compilation, nullptr, report);
 }
 
 Program compile(Graph&& graph, const CompileOptions& options, CompileReport* report) {
-  return compile_shared(std::make_shared<Graph>(std::exchange(graph, {})), options, report);
+  Compilation compilation =
+      begin([&] { return std::make_shared<Graph>(std::exchange(graph, {})); }, options);
+  return finish(compilation, nullptr, report);
+}
+
+Program compile(const GraphSource& source, const CompileOptions& options, CompileReport* report) {
+  jit::SourceInUse origin{&source};
+  Compilation compilation = begin(
+      [&] {
+        GraphSource::Loaded loaded = source.load();
+        origin.decides_graph = !loaded.has_other_causes;
+        compilation.end_phase("load");
+        return std::make_shared<Graph>(std::move(loaded.graph));
+      },
+      options);
+  return finish(compilation, &origin, report);
 }
 
 }  // namespace tenon

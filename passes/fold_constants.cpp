@@ -68,10 +68,9 @@ bool sink_constants(Rewriter& rewriter, const Node& node) {
   std::vector<Value> operands = rewriter.operands(node);
   const std::span arguments = std::span(operands).last(argument_count(node));
   if (std::ranges::none_of(arguments, &Value::constant)) return false;
-  Primitive primitive = node.primitive;
-  for (std::shared_ptr<const Graph>* region : regions(primitive)) {
-    *region = std::make_shared<const Graph>(fold_constants(with_constants(**region, arguments)));
-  }
+  Primitive primitive = with_regions(node.primitive, [&](const Graph& region) {
+    return fold_constants(with_constants(region, arguments));
+  });
   operands.resize(operands.size() - std::ranges::remove_if(arguments, &Value::constant).size());
   const Node& added = rewriter.graph().add(std::move(primitive), std::move(operands));
   for (const Value result : node.values()) rewriter.replace(result, added.result(result.index()));

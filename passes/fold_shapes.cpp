@@ -34,23 +34,9 @@ const Graph* taken_side(const Node& branch, Value condition) {
 namespace {
 
 void inline_side(Rewriter& rewriter, const Node& branch, const Graph& side) {
-  Graph& graph = rewriter.graph();
-  std::vector<Value> mapped(side.value_count());
-  for (std::size_t number = 0; number < side.inputs().size(); ++number) {
-    mapped[side.inputs()[number].id()] = rewriter[branch.operands[number + 1]];
-  }
-  for (const Requirement& requirement : side.requirements()) graph.require(requirement);
-  for (const Node& node : side.nodes()) {
-    if (node.is<Input>()) continue;
-    std::vector<Value> operands = node.operands;
-    for (Value& operand : operands) operand = mapped[operand.id()];
-    const Graph::Scope scope(graph, node.origins);
-    std::ranges::copy(graph.add(node.primitive, operands).values(),
-                      mapped.begin() + node.first_value_id);
-  }
-  for (int number = 0; number < std::ssize(branch.results); ++number) {
-    rewriter.replace(branch.result(number), mapped[side.outputs()[number].value.id()]);
-  }
+  const std::vector<Value> operands = rewriter.operands(branch);
+  const auto results = inline_region(side, rewriter.graph(), std::span(operands).subspan(1));
+  for (const Value old : branch.values()) rewriter.replace(old, results[old.index()]);
 }
 
 }  // namespace

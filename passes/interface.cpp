@@ -50,6 +50,17 @@ Graph freeze(const Graph& graph, const std::string& input, std::optional<Tensor>
   if (!value) value = declared->default_value;
   if (!value)
     throw InputError(fmt::format("input '{}' has no default, so freezing it needs a value", input));
+  for (const Dim& size : declared->type.shape) {
+    const auto stands_bare = [&](const std::string& symbol) {
+      return std::ranges::any_of(declared->type.shape, [&](const Dim& other) {
+        return other.as_symbol() && *other.as_symbol() == symbol;
+      });
+    };
+    if (std::ranges::all_of(size.symbols(), stands_bare)) continue;
+    throw InputError(fmt::format(
+        "input '{}' has the size {}, which other inputs decide; fix that before freezing it", input,
+        size));
+  }
   ShapeBinder binder;
   binder.bind_inputs({&*declared, 1}, std::array{view(*value)});
 

@@ -3,7 +3,8 @@
 
 #include <algorithm>
 
-#include <tenon/pages.hpp>
+#include <tenon/internal/float_mode.hpp>
+#include <tenon/internal/pages.hpp>
 #include <tenon/passes.hpp>
 #include <tenon/rewriter.hpp>
 
@@ -40,12 +41,9 @@ Census census(const Graph& graph) {
 /// Runs the pass on the innermost regions first.
 Graph run_everywhere(const Graph& graph, const Pass& pass, RuleCounts& counts) {
   if (!census(graph).has_regions) return pass.run(graph, &counts);
+  const auto run_inside = [&](const Graph& region) { return run_everywhere(region, pass, counts); };
   const Graph outer = Rewriter::rewrite(graph, [&](Rewriter& rewriter, const Node& node) {
-    Primitive primitive = node.primitive;
-    for (std::shared_ptr<const Graph>* region : regions(primitive)) {
-      *region = std::make_shared<const Graph>(run_everywhere(**region, pass, counts));
-    }
-    rewriter.copy(node, std::move(primitive));
+    rewriter.copy(node, with_regions(node.primitive, run_inside));
   });
   return pass.run(outer, &counts);
 }
@@ -80,6 +78,7 @@ PassResult run_passes(const Graph& graph, std::span<const Pass> passes,
                                  fmt::join(passes | std::views::transform(&Pass::name), ", ")));
   }
   verify(graph);
+  const FloatMode mode;
   const PagedTensors folded_weights;
   PassResult result;
   const Graph* current = &graph;

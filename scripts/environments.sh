@@ -2,7 +2,7 @@
 
 toolchain=$PWD/.toolchain/env
 bench_python=$PWD/.toolchain/python/bin/python
-onnxruntime_headers=$PWD/.toolchain/onnxruntime
+onnxruntime=$PWD/.toolchain/onnxruntime
 node_tests=$PWD/.toolchain/node-tests
 
 # make_once FOLDER COMMAND INPUT...
@@ -60,7 +60,7 @@ install_toolchain() {
   install_environment environment.yml "$1"
 }
 
-install_onnxruntime_headers() { install_environment bench/runners/peers/headers.yml "$1"; }
+install_onnxruntime() { install_environment tests/embedding/guest/onnxruntime.yml "$1"; }
 
 install_bench_python() {
   "$toolchain/bin/python" -m venv "$1"
@@ -85,6 +85,11 @@ use_toolchain() {
 # Fills $node_tests with ONNX's own test cases. Needs use_toolchain first.
 use_node_tests() { make_once "$node_tests" install_node_tests tests/conformance/requirements.txt; }
 
+# Puts its C++ library and headers in $onnxruntime.
+use_onnxruntime() {
+  make_once "$onnxruntime" install_onnxruntime tests/embedding/guest/onnxruntime.yml
+}
+
 # Makes $bench_python usable. Needs use_toolchain first.
 use_bench_python() {
   make_once "$PWD/.toolchain/python" install_bench_python bench/requirements.txt
@@ -93,5 +98,5 @@ use_bench_python() {
 # Installs all that the peers' runners are built from. Needs use_toolchain first.
 use_peers() {
   use_bench_python
-  make_once "$onnxruntime_headers" install_onnxruntime_headers bench/runners/peers/headers.yml
+  use_onnxruntime
 }

@@ -32,12 +32,13 @@ def rewrite(cpp: list[Path], python: list[Path]) -> dict[str, bool]:
 
 
 def check(cpp: list[Path], python: list[Path], build_dir: Path) -> dict[str, bool]:
+    tidied = [file for file in cpp if file.suffix in (".cpp", ".hpp")]
     return {
         "clang-format": run("clang-format --dry-run --Werror", cpp),
         "ruff format": run("ruff format --quiet --diff", python),
         "ruff check": run("ruff check --quiet", python),
         "mypy": run("mypy --no-error-summary", python),
-        "clang-tidy": not cpp or tidy.check(cpp, build_dir),
+        "clang-tidy": not tidied or tidy.check(tidied, build_dir),
     }
 
 
@@ -54,7 +55,7 @@ def main() -> int:
             parser.error(f"{path} does not exist")
 
     paths = arguments.paths or project_folders()
-    cpp, python = find_files(paths, ".cpp", ".hpp"), find_files(paths, ".py")
+    cpp, python = find_files(paths, ".cpp", ".hpp", ".c", ".h"), find_files(paths, ".py")
     verdicts = rewrite(cpp, python) if arguments.format else check(cpp, python, arguments.build_dir)
     failed = [tool for tool, passed in verdicts.items() if not passed]
     outcome = f"faults from {', '.join(failed)}" if failed else "clean"

@@ -1,5 +1,4 @@
 set(TENON_PEERS_PYTHON "" CACHE FILEPATH "A Python that has the packages of bench/requirements.txt")
-set(TENON_ONNXRUNTIME_HEADERS "" CACHE PATH "An environment made from peers/headers.yml")
 
 add_library(tenon_runner OBJECT main.cpp)
 tenon_configure(tenon_runner)
@@ -18,7 +17,7 @@ function(tenon_runner engine)
   add_dependencies(tenon_suite runner-${engine})
 endfunction()
 
-tenon_runner(tenon tenon_reports)
+tenon_runner(tenon tenon_reports tenon)
 tenon_runner(interpreter tenon_onnx)
 if(TENON_PEERS_PYTHON)
   add_subdirectory(peers EXCLUDE_FROM_ALL)

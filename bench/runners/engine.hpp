@@ -27,6 +27,7 @@ struct Job {
   Bindings dimensions;
   /// Whether Tenon is told those sizes, as the peers always are.
   bool fixes_sizes = false;
+  std::filesystem::path cache_folder{};  ///< For Tenon. Empty means no cache.
   /// Several make a mix of sizes, which go through one loaded model in turn.
   std::vector<Call> calls;
 };

@@ -73,6 +73,7 @@ Job read_job(const json& request) {
           .threads = request.at("threads"),
           .dimensions = request.at("dimensions"),
           .fixes_sizes = request.value("fixes_sizes", false),
+          .cache_folder = request.value("cache", ""),
           .calls = {read_call(request.at("inputs"))}};
   for (const json& files : request.value("further_inputs", json::array())) {
     job.calls.push_back(read_call(files));

@@ -1,6 +1,6 @@
 // Tenon as an application uses it: the public interface, default options and bound buffers.
 #include <tenon/tenon.hpp>
-#include <tenon/tools/inspect.hpp>
+#include <tenon/tools/inputs.hpp>
 
 #include "engine.hpp"
 
@@ -18,7 +18,7 @@ std::int64_t weight_bytes(const Graph& graph, const Bindings& sizes) {
       std::int64_t& read = elements_read[operand.id()];
       std::int64_t more = weights->size() - read;
       if (node.is<primitive::Gather>() && operand == node.operands.front()) {
-        more = std::min(more, tools::value_at(product(node.result().shape()), sizes).value_or(0));
+        more = std::min(more, product(node.result().shape()).try_evaluate(sizes).value_or(0));
       }
       read += more;
       bytes += more * size_of(weights->type());
@@ -50,6 +50,8 @@ class Tenon final : public Engine {
       : demands_(demands(job, graph)),
         program_(compile(std::move(graph), {.threads = job.threads})),
         context_(program_) {}
+  /// Without the graph, it cannot tell its work.
+  explicit Tenon(Program program) : program_(std::move(program)), context_(program_) {}
 
   void allocate_outputs(Call& call) override {
     const Tensors results = context_.run(call.inputs);
@@ -69,11 +71,12 @@ class Tenon final : public Engine {
   void run() override { context_.run(); }
 
   std::optional<Work> work() const override {
+    if (demands_.empty()) return std::nullopt;
     Work work{.bytes = bytes_written_};
     for (const auto& [sizes, bytes_read] : demands_) {
       work.bytes += bytes_read;
       for (const StepDescription& step : program_.steps()) {
-        const std::int64_t operations = tools::value_at(step.operations, sizes).value_or(0);
+        const std::int64_t operations = step.operations.try_evaluate(sizes).value_or(0);
         work.operations += operations;
         if (step.result.element == f64) work.f64_operations += operations;
       }
@@ -91,6 +94,10 @@ class Tenon final : public Engine {
 }  // namespace
 
 std::unique_ptr<Engine> load(const Job& job) {
+  if (!job.cache_folder.empty()) {
+    return std::make_unique<Tenon>(
+        compile_onnx(job.model, {.threads = job.threads, .cache_folder = job.cache_folder}));
+  }
   Graph graph = load_onnx(job.model, job.calls.front().inputs);
   if (job.fixes_sizes) graph = with_sizes(graph, job.dimensions);
   return std::make_unique<Tenon>(job, std::move(graph));

@@ -8,6 +8,7 @@ TENON = "Tenon"
 INTERPRETER = "interpreter"
 XLA = "XLA"
 FIXED = "Tenon, fixed sizes"
+CACHED = "Tenon, cached"
 # A speed-up is over the faster of these. The first is the usual judge of outputs.
 PEERS = ("ONNX Runtime", "OpenVINO")
 
@@ -20,6 +21,8 @@ class Engine:
     only_group: str | None = None
     # Whether it is Tenon told the symbolic sizes, which is timed only on models that have some.
     fixes_sizes: bool = False
+    # Whether it is Tenon with a cache folder, which its first start fills.
+    uses_cache: bool = False
 
 
 def known_engines(build_dir: Path) -> dict[str, Engine]:
@@ -37,5 +40,8 @@ def known_engines(build_dir: Path) -> dict[str, Engine]:
         word: Engine(name, (build_dir / f"bin/runner-{word}",)) for word, name in compiled.items()
     } | {
         "tenon-fixed": Engine(FIXED, (build_dir / "bin/runner-tenon",), fixes_sizes=True),
+        "tenon-cached": Engine(
+            CACHED, (build_dir / "bin/runner-tenon",), only_group="networks", uses_cache=True
+        ),
         "xla": Engine(XLA, ("env", keep_memory, sys.executable, xla), only_group="arrays"),
     }

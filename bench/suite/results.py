@@ -90,9 +90,9 @@ class Row:
     def start(self, engine: str) -> Start | None:
         return self.outcomes[engine].start if engine in self.outcomes else None
 
-    def start_ratio(self) -> float | None:
-        """Tenon's time to a first result over that of ONNX Runtime, which compiles nothing."""
-        own, rival = self.start(TENON), self.start(PEERS[0])
+    def start_ratio(self, engine: str = TENON) -> float | None:
+        """The time to a first result over that of ONNX Runtime, which compiles nothing."""
+        own, rival = self.start(engine), self.start(PEERS[0])
         return own.seconds / rival.seconds if own and rival else None
 
     def memory_ratio(self) -> float | None:

@@ -23,6 +23,8 @@ class Runner:
     ) -> None:
         folder.mkdir()
         request = {**job, "folder": str(folder), "fixes_sizes": engine.fixes_sizes}
+        if engine.uses_cache:
+            request["cache"] = str(folder.parent / "cache")
         self._log = folder / "log"
         with self._log.open("w") as log:
             self._process = subprocess.Popen(

@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from suite.engines import INTERPRETER, PEERS, TENON
+from suite.engines import CACHED, INTERPRETER, PEERS, TENON
 from suite.machine import WORKING_SETS
 from suite.results import Results, Row
 from suite.wording import figure, printable, ratio, setting, thread_count
@@ -28,8 +28,8 @@ LEGEND = (
 )
 START_LEGEND = (
     "The first result counts from before the model's file is opened, in a new process. The time"
-    " ratio is Tenon's over ONNX Runtime's, and the memory ratio is Tenon's resident peak over the"
-    " leaner peer's: in both, less is better."
+    " ratio is Tenon's over ONNX Runtime's, the cached ratio is the same with a filled cache, and"
+    " the memory ratio is Tenon's resident peak over the leaner peer's: in all, less is better."
 )
 
 
@@ -103,6 +103,7 @@ def start_cells(results: Results, row: Row) -> dict[str, str]:
         "workload": row.name,
         **{f"{name}, ms": figure(s.seconds * 1e3) if s else "" for name, s in starts.items()},
         "time ratio": ratio(row.start_ratio()),
+        "cached ratio": ratio(row.start_ratio(CACHED)),
         **{f"{name}, MiB": figure(s.peak_bytes / 2**20) if s else "" for name, s in starts.items()},
         "memory ratio": ratio(row.memory_ratio()),
     }

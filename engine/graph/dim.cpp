@@ -295,6 +295,14 @@ std::int64_t Dim::evaluate(const Bindings& bindings) const {
   return sum;
 }
 
+std::optional<std::int64_t> Dim::try_evaluate(const Bindings& bindings) const {
+  bool is_known = true;
+  for_each_atom([&](const Atom& atom) {
+    is_known = is_known && (atom.kind != Kind::symbol || bindings.contains(atom.name));
+  });
+  return is_known ? std::optional(evaluate(bindings)) : std::nullopt;
+}
+
 Dim operator+(const Dim& left, const Dim& right) {
   if (left.is_static() || right.is_static()) {
     Dim sum = left.is_static() ? right : left;
@@ -356,6 +364,10 @@ Dim operator-(const Dim& left, const Dim& right) {
   return left + -right;
 }
 
+Dim round_up(const Dim& value, const Dim& step) {
+  return ceil_divide(value, step) * step;
+}
+
 std::string format_as(const Dim& dim) {
   std::string text;
   const auto append = [&](std::int64_t coefficient, std::vector<std::string> factors) {
@@ -383,6 +395,11 @@ Shape to_shape(std::span<const std::int64_t> extents) {
 
 bool is_static(std::span<const Dim> shape) {
   return std::ranges::all_of(shape, &Dim::is_static);
+}
+
+Shape with_leading_ones(Shape shape, int rank) {
+  shape.insert(shape.begin(), rank - shape.size(), 1);
+  return shape;
 }
 
 Dim product(std::span<const Dim> shape) {

@@ -131,6 +131,11 @@ std::string describe(const Node& node) {
                               : fmt::format("node '{}'", node.origins.front());
 }
 
+Dim contraction_depth(const Node& node) {
+  return node.is<Conv>() ? product(std::span(node.operands[1].shape()).subspan(1))
+                         : node.operands[0].shape().back();
+}
+
 std::set<std::string> symbols_used(const Node& node) {
   std::set<std::string> symbols;
   const auto add = [&](std::span<const Dim> dims) {
@@ -291,9 +296,7 @@ const Node& Graph::add(Primitive primitive, std::vector<Value> operands) {
 void Graph::require(Requirement requirement) {
   const std::optional<bool> verdict = decide(requirement);
   if (verdict == true) return;
-  const bool equal = requirement.relation == Requirement::Relation::equal;
-  std::string text =
-      fmt::format("{} {} {}", requirement.left, equal ? "=" : "<=", requirement.right);
+  std::string text = format_as(requirement);
   if (verdict == false) {
     throw GraphError(fmt::format("{}, but {} never holds", requirement.context, text));
   }

@@ -81,9 +81,7 @@ void print(const Graph& graph, const std::string& indent, std::string& text) {
     }
   }
   for (const Requirement& requirement : graph.requirements()) {
-    const bool equal = requirement.relation == Requirement::Relation::equal;
-    fmt::format_to(out, "{}require {} {} {}\n", indent, requirement.left,
-                   equal ? "=" : "<=", requirement.right);
+    fmt::format_to(out, "{}require {}\n", indent, requirement);
   }
   for (const Graph::Output& output : graph.outputs()) {
     fmt::format_to(out, "{}output {:?} = %{}\n", indent, output.name, output.value.id());
@@ -91,6 +89,11 @@ void print(const Graph& graph, const std::string& indent, std::string& text) {
 }
 
 }  // namespace
+
+std::string format_as(const Requirement& requirement) {
+  const bool equal = requirement.relation == Requirement::Relation::equal;
+  return fmt::format("{} {} {}", requirement.left, equal ? "=" : "<=", requirement.right);
+}
 
 std::string format_as(const Graph& graph) {
   std::string text;

@@ -60,9 +60,9 @@ const Node& Rewriter::copy(const Node& old) {
 const Node& Rewriter::copy(const Node& old, Primitive primitive) {
   if (!sizes_->empty()) {
     for (Dim* dim : attribute_dims(primitive)) *dim = dim->substitute(*sizes_);
-    for (std::shared_ptr<const Graph>* region : regions(primitive)) {
-      *region = std::make_shared<const Graph>(clone(**region, {.sizes = *sizes_}));
-    }
+    primitive = with_regions(std::move(primitive), [&](const Graph& region) {
+      return clone(region, {.sizes = *sizes_});
+    });
   }
   const Node& node = target_.add(std::move(primitive), operands(old));
   for (const auto& [from, to] : std::views::zip(old.values(), node.values())) replace(from, to);
@@ -80,6 +80,32 @@ void Rewriter::replace(Value old, Value replacement) {
 Graph clone(const Graph& graph, const Rewriter::Changes& changes) {
   return Rewriter::rewrite(
       graph, [](Rewriter& rewriter, const Node& node) { rewriter.copy(node); }, changes);
+}
+
+Primitive with_regions(Primitive primitive, const std::function<Graph(const Graph&)>& transform) {
+  for (std::shared_ptr<const Graph>* region : regions(primitive)) {
+    *region = std::make_shared<const Graph>(transform(**region));
+  }
+  return primitive;
+}
+
+std::vector<Value> inline_region(const Graph& region, Graph& graph,
+                                 std::span<const Value> arguments) {
+  std::vector<Value> copies;  // By the originals' ids.
+  const auto copy_of = std::views::transform([&](Value value) { return copies[value.id()]; });
+  for (const Requirement& requirement : region.requirements()) graph.require(requirement);
+  auto argument = arguments.begin();
+  for (const Node& node : region.nodes()) {
+    if (node.is<primitive::Input>()) {
+      copies.push_back(*argument++);
+      continue;
+    }
+    const Graph::Scope scope(graph, node.origins);
+    const auto operands = node.operands | copy_of | std::ranges::to<std::vector>();
+    copies.append_range(graph.add(node.primitive, operands).values());
+  }
+  return region.outputs() | std::views::transform(&Graph::Output::value) | copy_of |
+         std::ranges::to<std::vector>();
 }
 
 }  // namespace tenon

@@ -42,23 +42,22 @@ void ShapeBinder::bind(const Dim& symbol, std::int64_t value, const std::string&
   sources_[*symbol.as_symbol()] = source;
 }
 
+bool ShapeBinder::satisfies(std::span<const Requirement> requirements) const {
+  return std::ranges::all_of(requirements, [&](const Requirement& each) {
+    const std::optional<std::int64_t> left = each.left.try_evaluate(values_);
+    const std::optional<std::int64_t> right = each.right.try_evaluate(values_);
+    if (!left || !right) return true;
+    return each.relation == Requirement::Relation::equal ? left == right : left <= right;
+  });
+}
+
 void ShapeBinder::check(std::span<const Requirement> requirements) const {
-  const auto is_known = [&](const Dim& dim) {
-    bool known = true;
-    dim.for_each_atom([&](const Dim::Atom& atom) {
-      known = known && (atom.kind != Dim::Atom::Kind::symbol || values_.contains(atom.name));
-    });
-    return known;
-  };
-  for (const auto& [left, relation, right, context] : requirements) {
-    if (!is_known(left) || !is_known(right)) continue;
-    const bool equal = relation == Requirement::Relation::equal;
-    const std::int64_t a = left.evaluate(values_);
-    const std::int64_t b = right.evaluate(values_);
-    if (equal ? a != b : a > b) {
-      throw InputError(fmt::format("{}, but {} is {} {}{}", context, a, equal ? "not" : "more than",
-                                   b, explain(std::array{left, right})));
-    }
+  for (const Requirement& each : requirements) {
+    if (satisfies({&each, 1})) continue;
+    const auto& [left, relation, right, context] = each;
+    throw InputError(fmt::format("{}, but {} is {} {}{}", context, left.evaluate(values_),
+                                 relation == Requirement::Relation::equal ? "not" : "more than",
+                                 right.evaluate(values_), explain(std::array{left, right})));
   }
 }
 

@@ -5,15 +5,13 @@
 
 #include <algorithm>
 
+#include <tenon/internal/expect.hpp>
+
 namespace tenon {
 namespace {
 
 using namespace primitive;
 using Relation = Requirement::Relation;
-
-void expect(bool condition, std::string_view complaint) {
-  if (!condition) throw GraphError(std::string(complaint));
-}
 
 /// One overload for each primitive.
 class ShapeRules {
@@ -332,7 +330,7 @@ class ShapeRules {
   }
 
   void agree(const Shape& left, const Shape& right, std::string_view why) {
-    expect(left.size() == right.size(), why);
+    expect(left.size() == right.size(), "{}", why);
     for (const auto& [a, b] : std::views::zip(left, right)) unify(a, b, why);
   }
 
@@ -359,7 +357,7 @@ class ShapeRules {
     for (const Dim& dim : {size, stride, dilation}) {
       require(1, Relation::at_most, dim, "a window's size, stride and dilation must be positive");
     }
-    const Dim span = (size - 1) * dilation + 1;
+    const Dim span = window_span(size, dilation);
     require(span, Relation::at_most, extent, "the window must fit in its padded axis");
     return (extent - span) / stride + 1;
   }

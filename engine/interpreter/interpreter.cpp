@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include <tenon/internal/float_mode.hpp>
+
 #include "kernels.hpp"
 
 namespace tenon {
@@ -207,6 +209,7 @@ Tensors interpret(const Graph& graph, const Tensors& inputs) {
 }
 
 Tensors interpret(const Graph& graph, const Tensors& inputs, const ValueObserver& observer) {
+  const FloatMode mode;
   const std::vector<Tensor> results = interpreter::run_graph(
       graph, arrange_inputs(input_declarations(graph), inputs), {}, observer);
   Tensors outputs;
@@ -222,7 +225,14 @@ std::vector<Tensor> interpret(const Node& node, std::span<const Tensor> operands
 
 std::vector<Tensor> interpret(const Node& node, std::span<const Tensor> operands,
                               ShapeBinder sizes) {
+  const FloatMode mode;
   return std::visit(interpreter::Evaluation(node, operands, sizes), node.primitive);
+}
+
+Tensor converted(const Tensor& tensor, ElementType type) {
+  Graph graph;
+  const primitive::Elementwise cast{ScalarOperation::cast, type};
+  return interpret(graph.add(cast, {graph.constant(tensor)}), {&tensor, 1})[0];
 }
 
 }  // namespace tenon

@@ -32,7 +32,7 @@ Shape filled(const std::vector<std::optional<Dim>>& known, Value list, std::int6
   }
   Shape measured;
   if (!gaps.empty()) {
-    const Value places = list.graph().constant(Tensor::of({std::ssize(gaps)}, gaps));
+    const Value places = list.graph().constant(Tensor::list(gaps));
     measured = measure(gather(flatten(list), places), low);
   }
   Shape all;
@@ -129,10 +129,10 @@ Value Call::operand(std::string_view attribute, int since, int index) {
   if (opset() >= since) return optional_input(index);
   const Attribute* given = read(attribute);
   if (!given) return {};
-  const auto list = [](const auto& numbers) { return Tensor::of({std::ssize(numbers)}, numbers); };
-  if (const auto* whole = std::get_if<Extents>(given)) return graph().constant(list(*whole));
+  if (const auto* whole = std::get_if<Extents>(given))
+    return graph().constant(Tensor::list(*whole));
   if (const auto* reals = std::get_if<std::vector<float>>(given)) {
-    return graph().constant(list(*reals));
+    return graph().constant(Tensor::list(*reals));
   }
   if (const auto* whole = std::get_if<std::int64_t>(given)) return dimension(graph(), *whole);
   return graph().scalar(f32, required<float>(attribute));
@@ -207,24 +207,6 @@ void Call::check_all_read() const {
     expect(node_.inputs[index].empty() || inputs_read_.contains(index),
            "it takes no input {} ('{}') in opset {}", index, node_.inputs[index], opset());
   }
-}
-
-const OperatorTable& operator_table() {
-  static const OperatorTable table = [] {
-    OperatorTable all;
-    for (const auto family :
-         {activation_operators,  arithmetic_operators,    attention_operators,
-          contraction_operators, control_flow_operators,  detection_operators,
-          indexing_operators,    loss_operators,          microsoft_operators,
-          movement_operators,    normalization_operators, quantization_operators,
-          random_operators,      recurrent_operators,     reduction_operators,
-          sampling_operators,    scan_operators,          sequence_operators,
-          signal_operators,      source_operators,        text_operators}) {
-      all.merge(family());
-    }
-    return all;
-  }();
-  return table;
 }
 
 Operator unary(Value (*function)(Value)) {

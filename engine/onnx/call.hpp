@@ -10,6 +10,7 @@
 #include <string>
 #include <utility>
 
+#include <tenon/internal/expect.hpp>
 #include <tenon/operators.hpp>
 
 #include "model.hpp"
@@ -17,11 +18,6 @@
 namespace tenon::importer {
 
 class Scope;
-
-template <class... Arguments>
-void expect(bool condition, fmt::format_string<Arguments...> complaint, Arguments&&... arguments) {
-  if (!condition) throw GraphError(fmt::format(complaint, std::forward<Arguments>(arguments)...));
-}
 
 /// One node being imported. It notes what is read: an input or an attribute that is not is an
 /// error, since the result would ignore it. Its functions throw GraphError for what is missing or
@@ -138,6 +134,11 @@ OperatorTable sequence_operators();
 OperatorTable signal_operators();
 OperatorTable source_operators();
 OperatorTable text_operators();
+
+/// `x + bias`, or `x` if the bias is left out.
+inline Value with_bias(Value x, Value bias) {
+  return bias ? x + bias : x;
+}
 
 /// The operator that only applies a library function to its input.
 Operator unary(Value (*function)(Value));

@@ -8,21 +8,13 @@ namespace {
 
 /// A value's contents can be fixed even where its operands' are not.
 std::optional<Tensor> contents_at(Value value, const Bindings& sizes) {
-  const auto is_known = [&](const Dim& dim) {
-    return std::ranges::all_of(dim.symbols(), [&](auto& symbol) { return sizes.contains(symbol); });
-  };
+  const auto is_known = [&](const Dim& dim) { return dim.try_evaluate(sizes).has_value(); };
   if (!value.contents() || !std::ranges::all_of(*value.contents(), is_known)) return std::nullopt;
   Tensor tensor(value.element_type(), evaluate(value.shape()));
   dispatch(tensor.type(), [&]<class T>(T) {
     std::ranges::copy(evaluate(*value.contents(), sizes), tensor.elements<T>().begin());
   });
   return tensor;
-}
-
-Tensor converted(const Tensor& tensor, ElementType type) {
-  Graph graph;
-  const primitive::Elementwise cast{ScalarOperation::cast, type};
-  return interpret(graph.add(cast, {graph.constant(tensor)}), {&tensor, 1})[0];
 }
 
 bool is_computable(const Node& node) {

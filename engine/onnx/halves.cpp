@@ -10,10 +10,25 @@ namespace {
 
 /// Whether the operator only passes its inputs on, or cares what type they really have.
 bool takes_halves(const ModelNode& node) {
-  constexpr std::array names{
-      "BitCast",   "Cast",           "CastLike",        "Concat", "Expand", "Gather",  "Identity",
-      "If",        "Loop",           "Reshape",         "Scan",   "Slice",  "Squeeze", "Transpose",
-      "Unsqueeze", "QuantizeLinear", "DequantizeLinear"};
+  constexpr std::array names{"BitCast",
+                             "Cast",
+                             "CastLike",
+                             "Concat",
+                             "Expand",
+                             "Gather",
+                             "Identity",
+                             "If",
+                             "Loop",
+                             "Reshape",
+                             "Scan",
+                             "Slice",
+                             "Squeeze",
+                             "Transpose",
+                             "Unsqueeze",
+                             "OneHot",
+                             "RandomUniformLike",
+                             "QuantizeLinear",
+                             "DequantizeLinear"};
   const std::string& name = node.operation;
   return std::ranges::contains(names, name) || name.contains("Sequence") ||
          name.contains("Optional");

@@ -76,16 +76,17 @@ struct Model {
   std::filesystem::path file{};  ///< Absolute, or empty if the model came from memory.
 };
 
-// onnx.cpp. A function that reads an initializer from `file` again, or none if there is no file.
-std::function<Tensor()> reloader(const std::filesystem::path& file, const std::string& name);
-
 // reader.cpp. These throw InputError for what is not a model, and GraphError for an ill-formed one.
-Model read_binary_model(const std::filesystem::path& path);
+Model read_model(const std::filesystem::path& path);
+/// A function that reads an initializer from `file` again, or none if there is no file.
+std::function<Tensor()> reloader(const std::filesystem::path& file, const std::string& name);
 /// External weights are sought in `folder`, and refused if there is none.
 Model parse_binary_model(std::span<const std::byte> bytes,
                          const std::optional<std::filesystem::path>& folder);
 Model parse_text_model(std::string_view text, const std::optional<std::filesystem::path>& folder);
 Tensor read_tensor(const std::filesystem::path& path);
+
+// type_codes.cpp
 /// The type that a TensorProto.DataType stands for. Throws GraphError if Tenon lacks it.
 ElementType element_type(std::int64_t code);
 std::int64_t type_code(ElementType type);

@@ -1,11 +1,11 @@
 // The entry points, and the boundary of a model: its inputs and outputs.
-#include <strings.h>
-
 #include <tenon/onnx.hpp>
+
+#include <tenon/internal/float_mode.hpp>
+#include <tenon/internal/onnx_source.hpp>
 
 #include "call.hpp"
 #include "containers.hpp"
-#include "files.hpp"
 #include "scope.hpp"
 
 namespace tenon {
@@ -85,7 +85,8 @@ void check_output(const Declaration& output, const TensorType& actual) {
          output.name, declared, actual);
 }
 
-Graph import(const Model& model, const Tensors& examples) {
+Graph import(const Model& model, const Tensors& examples, bool* has_used_values = nullptr) {
+  const FloatMode mode;
   expect(model.opset <= newest_opset,
          "the model uses opset {}, but the newest supported is {}; export it for an older one",
          model.opset, newest_opset);
@@ -102,7 +103,9 @@ Graph import(const Model& model, const Tensors& examples) {
                          ? add_container(graph, input, examples)
                          : add_input(graph, input, default_value, examples));
   }
-  const std::vector<Value> outputs = Scope(model, examples, graph).import(model.graph, inputs);
+  Scope scope(model, examples, graph);
+  const std::vector<Value> outputs = scope.import(model.graph, inputs);
+  if (has_used_values) *has_used_values = scope.has_assumed() && !examples.empty();
   for (const auto& [declared, value] : std::views::zip(model.graph.outputs, outputs)) {
     if (!container_of(value)) check_output(declared, value.type());
     add_output(graph, declared.name, value);
@@ -110,27 +113,7 @@ Graph import(const Model& model, const Tensors& examples) {
   return graph;
 }
 
-Model read_model(const std::filesystem::path& path) {
-  if (strcasecmp(path.extension().c_str(), ".onnxtxt") != 0) return read_binary_model(path);
-  const std::string text = read_text_file(path);
-  try {
-    return parse_text_model(text, path.parent_path());
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("'{}': {}", path.string(), error.what()));
-  }
-}
-
 }  // namespace
-
-std::function<Tensor()> reloader(const std::filesystem::path& file, const std::string& name) {
-  if (file.empty()) return {};
-  return [file, name] {
-    for (const auto& [each, tensor] : read_model(file).graph.initializers) {
-      if (each == name) return tensor.clone();  // It may be mapped.
-    }
-    throw InputError(fmt::format("'{}' no longer holds '{}'", file.string(), name));
-  };
-}
 
 }  // namespace importer
 
@@ -139,9 +122,14 @@ Graph load_onnx(const std::filesystem::path& path) {
 }
 
 Graph load_onnx(const std::filesystem::path& path, const Tensors& examples) {
+  bool ignored = false;
+  return load_onnx(path, examples, ignored);
+}
+
+Graph load_onnx(const std::filesystem::path& path, const Tensors& examples, bool& has_used_values) {
   importer::Model model = importer::read_model(path);
   model.file = absolute(path);
-  return importer::import(model, examples);
+  return importer::import(model, examples, &has_used_values);
 }
 
 Graph load_onnx_bytes(std::span<const std::byte> bytes, const Tensors& examples,

@@ -1,17 +1,17 @@
 // From protobuf messages, binary or text, to plain data.
 #include <fmt/format.h>
-#include <onnx/defs/parser.h>
 
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <clocale>
 #include <spanstream>
 
-#include <tenon/pages.hpp>
+#include <tenon/internal/files.hpp>
+#include <tenon/internal/pages.hpp>
 
-#include "files.hpp"
+#include "external_data.hpp"
 #include "model.hpp"
+#include "text.hpp"
 #include "wire.hpp"
 
 namespace tenon::importer {
@@ -22,21 +22,6 @@ using onnx::AttributeProto;
 using onnx::TensorProto;
 
 static_assert(std::endian::native == std::endian::little, "ONNX stores raw data little-endian");
-
-using TypeCode = std::pair<std::int64_t, ElementType>;
-constexpr auto type_codes = std::to_array<TypeCode>({{TensorProto::BOOL, boolean},
-                                                     {TensorProto::INT8, i8},
-                                                     {TensorProto::INT16, i16},
-                                                     {TensorProto::INT32, i32},
-                                                     {TensorProto::INT64, i64},
-                                                     {TensorProto::UINT8, u8},
-                                                     {TensorProto::UINT16, u16},
-                                                     {TensorProto::UINT32, u32},
-                                                     {TensorProto::UINT64, u64},
-                                                     {TensorProto::FLOAT16, f16},
-                                                     {TensorProto::BFLOAT16, bf16},
-                                                     {TensorProto::FLOAT, f32},
-                                                     {TensorProto::DOUBLE, f64}});
 
 /// Runs `convert`, and says of its errors what they are about.
 auto about(std::string_view kind, const std::string& name, const auto& convert) {
@@ -248,54 +233,6 @@ class Converter {
   RawWeights raw_;
 };
 
-/// ONNX's text parser recurses without a limit of its own.
-void check_nesting(std::string_view text) {
-  int depth = 0;
-  char skip_until = '\0';  // What ends the string or the comment that we are in.
-  for (std::size_t k = 0; k < text.size(); ++k) {
-    const char letter = text[k];
-    if (skip_until != '\0') {
-      if (letter == '\\' && skip_until == '"') ++k;
-      if (letter == skip_until) skip_until = '\0';
-    } else if (letter == '"' || letter == '#') {
-      skip_until = letter == '"' ? '"' : '\n';
-    } else if (letter == ')' || letter == '}') {
-      --depth;
-    } else if ((letter == '(' || letter == '{') && ++depth > deepest_nesting) {
-      throw InputError(
-          fmt::format("the ONNX text nests more than {} levels deep", deepest_nesting));
-    }
-  }
-}
-
-/// While it lives, this thread reads "0.5" as a half, whatever locale the application has set.
-class PlainNumbers {
- public:
-  PlainNumbers() = default;
-  PlainNumbers(const PlainNumbers&) = delete;
-  PlainNumbers& operator=(const PlainNumbers&) = delete;
-  ~PlainNumbers() { freelocale(uselocale(previous_)); }
-
- private:
-  locale_t previous_ = uselocale(newlocale(LC_ALL_MASK, "C", nullptr));
-};
-
-/// What is wrong with the text, or nothing.
-std::string parse_text(const std::string& text, onnx::ModelProto& proto) {
-  if (text.contains('\0')) return "it holds binary data or UTF-16; save it as UTF-8";
-  const PlainNumbers plain_numbers;
-  onnx::OnnxParser parser(text.c_str());
-  if (parser.EndOfInput()) return "it is blank";
-  try {
-    const onnx::Common::Status status = parser.Parse(proto);
-    return status.IsOK() ? "" : status.ErrorMessage();
-  } catch (const std::logic_error&) {
-    return "a number is malformed or out of range at " + parser.GetCurrentPos();
-  } catch (const std::runtime_error& error) {
-    return error.what();
-  }
-}
-
 /// `source` is what an error calls the stream.
 Model parse_stream(std::istream& stream, std::optional<fs::path> folder, std::string_view source) {
   onnx::ModelProto proto;
@@ -311,24 +248,27 @@ Model parse_stream(std::istream& stream, std::optional<fs::path> folder, std::st
 
 }  // namespace
 
-std::int64_t type_code(ElementType type) {
-  return std::ranges::find(type_codes, type, &TypeCode::second)->first;
+Model read_model(const fs::path& path) {
+  if (!has_extension(path, ".onnxtxt")) {
+    std::ifstream file = open_file(path);
+    return parse_stream(file, path.parent_path(), fmt::format("'{}'", path.string()));
+  }
+  const std::string text = read_text_file(path);
+  try {
+    return parse_text_model(text, path.parent_path());
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("'{}': {}", path.string(), error.what()));
+  }
 }
 
-ElementType element_type(std::int64_t code) {
-  const auto* found = std::ranges::find(type_codes, code, &TypeCode::first);
-  if (found != type_codes.end()) return found->second;
-  const bool named =
-      std::in_range<int>(code) && TensorProto::DataType_IsValid(static_cast<int>(code));
-  throw GraphError(fmt::format(
-      "the element type {} is not supported; export the model with floats of 16 to 64 bits, bool "
-      "or integers of 8 to 64 bits",
-      named ? TensorProto::DataType_Name(static_cast<int>(code)) : std::to_string(code)));
-}
-
-Model read_binary_model(const fs::path& path) {
-  std::ifstream file = open_file(path);
-  return parse_stream(file, path.parent_path(), fmt::format("'{}'", path.string()));
+std::function<Tensor()> reloader(const fs::path& file, const std::string& name) {
+  if (file.empty()) return {};
+  return [file, name] {
+    for (const auto& [each, tensor] : read_model(file).graph.initializers) {
+      if (each == name) return tensor.clone();  // It may be mapped.
+    }
+    throw InputError(fmt::format("'{}' no longer holds '{}'", file.string(), name));
+  };
 }
 
 Model parse_binary_model(std::span<const std::byte> bytes, const std::optional<fs::path>& folder) {
@@ -338,17 +278,7 @@ Model parse_binary_model(std::span<const std::byte> bytes, const std::optional<f
 }
 
 Model parse_text_model(std::string_view text, const std::optional<fs::path>& folder) {
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-  if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
-  std::string lines(text);
-  // The parser ends a comment only at a line feed.
-  if (!lines.contains('\n')) std::ranges::replace(lines, '\r', '\n');
-  check_nesting(lines);
-  onnx::ModelProto proto;
-  if (std::string complaint = parse_text(lines, proto); !complaint.empty()) {
-    std::erase(complaint, '\r');
-    throw InputError("the text is not a valid ONNX model: " + complaint);
-  }
+  onnx::ModelProto proto = parse_text(text);
   return Converter(folder).model(proto);
 }
 

@@ -30,8 +30,8 @@ void find_unsupported(const ModelGraph& graph, NodesByOperator& found) {
   std::string message =
       "the model uses operators that Tenon does not support; export it without them:";
   for (const auto& [operation, nodes] : found) {
-    message += fmt::format("\n  {}, in node{} {}", operation, nodes.size() == 1 ? "" : "s",
-                           fmt::join(nodes, ", "));
+    message += fmt::format("{} {}, in node{} {}", operation == found.begin()->first ? "" : ";",
+                           operation, nodes.size() == 1 ? "" : "s", fmt::join(nodes, ", "));
   }
   throw GraphError(message);
 }
@@ -70,6 +70,11 @@ Scope::Scope(Scope& outer, Graph& graph) : model_(outer.model_), outer_(&outer),
 
 bool Scope::is_portable(Value value) {
   return value.constant() || value.contents();
+}
+
+const std::optional<Tensor>& Scope::assumed(Value value) {
+  for (Scope* scope = this; scope; scope = scope->outer_) scope->has_assumed_ = true;
+  return assumptions_(value);
 }
 
 Value Scope::find(const std::string& name) {

@@ -38,7 +38,9 @@ class Scope {
   /// The elements, if they follow from constants and fixed shapes.
   const std::optional<Tensor>& known(Value value) { return constants_(value); }
   /// The elements, if they follow from those and from the inputs' examples or defaults.
-  const std::optional<Tensor>& assumed(Value value) { return assumptions_(value); }
+  const std::optional<Tensor>& assumed(Value value);
+  /// Whether that has been asked, here or further in.
+  bool has_assumed() const { return has_assumed_; }
 
  private:
   void import(const ModelNode& node);
@@ -51,6 +53,7 @@ class Scope {
   std::unordered_map<std::string, Value> values_;
   Evaluator constants_;
   Evaluator assumptions_;
+  bool has_assumed_ = false;
 };
 
 }  // namespace tenon::importer

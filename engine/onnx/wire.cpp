@@ -6,7 +6,7 @@
 
 #include <functional>
 
-#include <tenon/pages.hpp>
+#include <tenon/internal/pages.hpp>
 
 namespace tenon::importer {
 namespace {
@@ -44,24 +44,38 @@ bool read_message(io::CodedInputStream& input, MessageLite& message, int number,
   return input.ConsumedEntireMessage();
 }
 
+/// Calls `read_raw` at the `raw_data` of each of the main graph's initializers.
+bool read_model(io::CodedInputStream& input, onnx::ModelProto& model,
+                const std::function<bool(const onnx::TensorProto&, int bytes)>& read_raw) {
+  const auto read_initializer = [&] {
+    onnx::TensorProto& tensor = *model.mutable_graph()->add_initializer();
+    return read_message(input, tensor, onnx::TensorProto::kRawDataFieldNumber,
+                        [&] { return read_raw(tensor, input.BytesUntilLimit()); });
+  };
+  return read_message(input, model, onnx::ModelProto::kGraphFieldNumber, [&] {
+    return read_message(input, *model.mutable_graph(), onnx::GraphProto::kInitializerFieldNumber,
+                        read_initializer);
+  });
+}
+
 }  // namespace
 
 bool parse_model(std::istream& file, onnx::ModelProto& model, RawWeights& weights) {
   constexpr int block_bytes = 256 << 10;
   io::IstreamInputStream stream(&file, block_bytes);
   io::CodedInputStream input(&stream);
-  const auto read_initializer = [&] {
-    onnx::TensorProto& tensor = *model.mutable_graph()->add_initializer();
-    return read_message(input, tensor, onnx::TensorProto::kRawDataFieldNumber, [&] {
-      const int bytes = input.BytesUntilLimit();
-      weights[&tensor] = {allocate_pages(bytes), bytes};
-      return input.ReadRaw(weights[&tensor].data.get(), bytes);
-    });
-  };
-  return read_message(input, model, onnx::ModelProto::kGraphFieldNumber, [&] {
-    return read_message(input, *model.mutable_graph(), onnx::GraphProto::kInitializerFieldNumber,
-                        read_initializer);
+  return read_model(input, model, [&](const onnx::TensorProto& tensor, int bytes) {
+    weights[&tensor] = {allocate_pages(bytes), bytes};
+    return input.ReadRaw(weights[&tensor].data.get(), bytes);
   });
+}
+
+onnx::ModelProto parse_outline(int descriptor) {
+  io::FileInputStream stream(descriptor);
+  io::CodedInputStream input(&stream);
+  onnx::ModelProto model;
+  read_model(input, model, [&](const onnx::TensorProto&, int bytes) { return input.Skip(bytes); });
+  return model;
 }
 
 }  // namespace tenon::importer

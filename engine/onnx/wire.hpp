@@ -23,4 +23,7 @@ using RawWeights = std::map<const onnx::TensorProto*, RawData>;
 /// Returns false for a stream that is truncated or damaged.
 bool parse_model(std::istream& file, onnx::ModelProto& model, RawWeights& weights);
 
+/// As much of the open file as can be parsed, with that `raw_data` skipped.
+onnx::ModelProto parse_outline(int descriptor);
+
 }  // namespace tenon::importer

@@ -41,6 +41,10 @@ Value softplus(Value x) {
   return recorded(where(negative, 0, x) + correction, "Softplus", {x});
 }
 
+Value softsign(Value x) {
+  return x / (abs(x) + 1);
+}
+
 Value mish(Value x) {
   return recorded(x * tanh(softplus(x)), "Mish", {x});
 }

@@ -7,15 +7,11 @@
 #include <string>
 #include <utility>
 
+#include <tenon/internal/expect.hpp>
 #include <tenon/operators/library_call.hpp>
 #include <tenon/operators/shapes.hpp>
 
 namespace tenon {
-
-template <class... Arguments>
-void expect(bool condition, fmt::format_string<Arguments...> complaint, Arguments&&... arguments) {
-  if (!condition) throw GraphError(fmt::format(complaint, std::forward<Arguments>(arguments)...));
-}
 
 /// Appends a node with one result to the graph of its first operand.
 Value emit(Primitive primitive, std::vector<Value> operands);

@@ -26,7 +26,7 @@ Shape effective_pads_after(Value x, const PoolOptions& options) {
   Shape after = options.pads_after;
   for (std::size_t k = 0; options.ceil_mode && k < after.size(); ++k) {
     const Dim stride = options.strides[k];
-    const Dim span = (Dim(options.window[k]) - 1) * options.dilations[k] + 1;
+    const Dim span = window_span(options.window[k], options.dilations[k]);
     // Room to round up, but not for a whole window.
     after[k] = min(after[k] + stride - 1, span - 1);
     // Trimming what no window reaches would make symbolic sizes ever longer from pool to pool.
@@ -58,11 +58,10 @@ Value window_counts(Value x, PoolOptions options) {
 }
 
 Value recorded_pool(Value result, std::string name, Value x, const PoolOptions& options) {
-  const auto list = [](const Extents& sizes) { return Tensor::of({std::ssize(sizes)}, sizes); };
   return recorded(result, std::move(name), {x},
-                  {{"kernel_shape", list(options.window)},
-                   {"strides", list(options.strides)},
-                   {"dilations", list(options.dilations)}});
+                  {{"kernel_shape", Tensor::list(options.window)},
+                   {"strides", Tensor::list(options.strides)},
+                   {"dilations", Tensor::list(options.dilations)}});
 }
 
 }  // namespace

@@ -136,7 +136,7 @@ Value conv_transpose(Value x, Value weights, Value bias, const ConvOptions& opti
   Shape whole{x.shape()[0], weights.shape()[1] * groups};
   for (std::size_t k = 0; k < window.size(); ++k) {
     const Dim spread = (x.shape()[leading_axes + k] - 1) * strides[k];
-    const Dim end = spread + (window[k] - 1) * dilations[k] + 1 - after[k];
+    const Dim end = spread + window_span(window[k], dilations[k]) - after[k];
     const Dim first = before[k] / strides[k];
     const std::int64_t common = std::gcd(strides[k], dilations[k]);
     const std::int64_t tap_step = strides[k] / common;

@@ -6,14 +6,6 @@
 namespace tenon {
 namespace {
 
-Value pad_along(Value x, int axis, const Dim& before, const Dim& after) {
-  Shape befores(x.rank(), 0);
-  Shape afters(x.rank(), 0);
-  befores[axis] = before;
-  afters[axis] = after;
-  return pad(x, befores, afters);
-}
-
 /// Joins `axis`, the positions, and the next, the taps, into `length` elements.
 Value overlap_add(Value x, int axis, std::int64_t stride, std::int64_t dilation,
                   const Dim& length) {

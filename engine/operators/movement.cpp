@@ -267,6 +267,15 @@ Value pad(Value x, const Shape& before, const Shape& after, Operand fill) {
   return crop(emit(padding, {x, scalar}), before, after);
 }
 
+Value pad_along(Value x, int axis, const Dim& before, const Dim& after) {
+  axis = resolve_axis(axis, x.rank());
+  Shape befores(x.rank(), 0);
+  Shape afters(x.rank(), 0);
+  befores[axis] = before;
+  afters[axis] = after;
+  return pad(x, befores, afters);
+}
+
 Value pad(Value x, const Shape& before, const Shape& after, PadMode mode) {
   x = crop(x, before, after);
   for (int axis = 0; axis < x.rank(); ++axis) {

@@ -26,10 +26,14 @@ Value random_bits(Value key, const Shape& shape) {
   return scrambled(counter * std::uint64_t{0x9E3779B97F4A7C15} + scrambled(key));
 }
 
-/// The leading bits, as a fraction that f32 or f64 holds exactly.
-Value fraction(Value bits, ElementType type) {
+/// The bits of a fraction that the type holds exactly, so that none is rounded up to 1.
+int digits_of(ElementType type) {
+  return type == f64 ? 53 : type == f16 ? 11 : type == bf16 ? 8 : 24;
+}
+
+/// The leading bits as a fraction, in f64 if `type` is that, and else in f32.
+Value fraction(Value bits, ElementType type, int digits) {
   expect(is_float(type), "random numbers are floats, but {} was asked for", type);
-  const int digits = type == f64 ? 53 : 24;
   const Value whole = cast(shift_right(bits, 64 - digits), type == f64 ? i64 : i32);
   return cast(whole, type == f64 ? f64 : f32) * std::ldexp(1.0, -digits);
 }
@@ -60,14 +64,15 @@ Value fresh_key(Graph& graph, std::optional<std::uint64_t> seed) {
 }
 
 Value random_uniform(Value key, const Shape& shape, ElementType type) {
-  return cast(fraction(random_bits(key, shape), type), type);
+  return cast(fraction(random_bits(key, shape), type, digits_of(type)), type);
 }
 
 Value random_normal(Value key, const Shape& shape, ElementType type) {
   // The Box-Muller transform. One hash has bits enough for two f32 fractions.
   const Value bits = random_bits(key, shape);
-  const Value radius = sqrt(log(1 - fraction(bits, type)) * -2);
-  const Value turn = fraction(type == f64 ? scrambled(bits) : shift_left(bits, 32), type);
+  const int digits = digits_of(type == f64 ? f64 : f32);
+  const Value radius = sqrt(log(1 - fraction(bits, type, digits)) * -2);
+  const Value turn = fraction(type == f64 ? scrambled(bits) : shift_left(bits, 32), type, digits);
   return cast(radius * cos(turn * (2 * std::numbers::pi)), type);
 }
 

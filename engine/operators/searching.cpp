@@ -184,8 +184,7 @@ std::vector<Tensor> find_distinct(std::span<const Tensor> operands) {
   for (const auto [number, leader] : std::views::enumerate(leaders)) numbers[leader] = number;
   Extents counts(leaders.size());
   for (std::int64_t& group : inverse) ++counts[group = numbers[group]];
-  const auto vector = [](const Extents& list) { return Tensor::of({std::ssize(list)}, list); };
-  return {vector(leaders), vector(inverse), vector(counts)};
+  return {Tensor::list(leaders), Tensor::list(inverse), Tensor::list(counts)};
 }
 
 }  // namespace

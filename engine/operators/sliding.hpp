@@ -48,7 +48,7 @@ inline Value pad_spatial(Value x, const Shape& before, const Shape& after, Opera
 /// How many places a window takes along spatial axis `k`, of `size`, under completed options.
 inline Dim window_positions(const Dim& size, const Dim& window, const ConvOptions& options, int k) {
   const Dim padded = options.pads_before[k] + size + options.pads_after[k];
-  return (padded - (window - 1) * options.dilations[k] - 1) / options.strides[k] + 1;
+  return (padded - window_span(window, options.dilations[k])) / options.strides[k] + 1;
 }
 
 }  // namespace tenon

@@ -5,16 +5,18 @@
 #include <utility>
 
 #include <tenon/context.hpp>
+#include <tenon/internal/float_mode.hpp>
 
 #include "frame.hpp"
+#include "ties.hpp"
 
 namespace tenon {
 namespace {
 
 template <class Declaration>
-std::optional<std::size_t> find(const std::vector<Declaration>& all, std::string_view name) {
+std::optional<int> find(const std::vector<Declaration>& all, std::string_view name) {
   const auto found = std::ranges::find(all, name, &Declaration::name);
-  return found == all.end() ? std::nullopt : std::optional<std::size_t>(found - all.begin());
+  return found == all.end() ? std::nullopt : std::optional<int>(found - all.begin());
 }
 
 template <class Declaration>
@@ -28,26 +30,55 @@ bool overlap(const TensorView& left, const TensorView& right) {
          std::min(end(left), end(right), std::less());
 }
 
+/// Gives the frames a stop token for as long as it lives.
+class Stoppable {
+ public:
+  Stoppable(runtime::Environment& environment, const std::stop_token& stop)
+      : environment_(&environment) {
+    environment.stop = stop;
+  }
+  Stoppable(const Stoppable&) = delete;
+  Stoppable& operator=(const Stoppable&) = delete;
+  ~Stoppable() { environment_->stop = {}; }
+
+ private:
+  runtime::Environment* environment_;
+};
+
 }  // namespace
 
 struct Context::State {
-  explicit State(std::shared_ptr<const runtime::LoadedProgram> loaded)
-      : program(std::move(loaded)),
+  using Place = std::optional<TensorView>;
+
+  State(std::shared_ptr<const runtime::LoadedProgram> loaded, runtime::Workspace workspace)
+      : flushes_subnormals(loaded->executable.flushes_subnormals),
+        program(std::move(loaded)),
         block(program->executable.main),
-        frame(*program, block),
+        ties(block),
+        environment(*program, workspace),
+        frame(environment, block),
         outputs(block.outputs.size()) {
     for (const primitive::Input& input : block.inputs) {
-      inputs.push_back(input.default_value ? std::optional(view(*input.default_value))
-                                           : std::nullopt);
+      inputs.push_back(input.default_value ? Place(view(*input.default_value)) : std::nullopt);
     }
+    prepare_early();
   }
 
-  std::size_t output_number(std::string_view name) const {
-    if (const auto number = find(block.outputs, name)) return *number;
+  [[noreturn]] void refuse_name(std::string_view name) const {
     throw InputError(
         fmt::format("there is no input or output '{}' to use here; the inputs are {} "
                     "and the outputs are {}",
                     name, names(block.inputs), names(block.outputs)));
+  }
+
+  int number_in(const auto& declarations, std::string_view name) const {
+    const std::optional<int> number = find(declarations, name);
+    if (!number) refuse_name(name);
+    return *number;
+  }
+
+  static void check_untied(const runtime::Ties::Tie* tie, std::string_view name) {
+    if (tie) throw InputError(fmt::format("'{}' is tied, so the Context holds its value", name));
   }
 
   void check_overlaps() const {
@@ -64,9 +95,20 @@ struct Context::State {
     }
   }
 
+  void bind_frame(std::span<const Place> places) {
+    // Pieces of the caller's arena cannot grow, so new sizes take all of them anew.
+    if (environment.workspace.used() > 0 && !frame.has_sizes_of(no_sizes, arranged)) {
+      frame = runtime::Frame(environment, block);
+      environment.workspace.restart();
+    }
+    frame.bind(no_sizes, arranged, places);
+    if (program->executable.is_realtime) ties.check_sizes_stay(frame);
+  }
+
   /// Hands what was bound to the frame.
   void apply_bindings() {
     has_results = false;
+    for (const runtime::Ties::Tie& tie : ties.all()) inputs[tie.input] = view(tie.latest);
     arranged.clear();
     for (const auto& [declaration, input] : std::views::zip(block.inputs, inputs)) {
       if (!input) {
@@ -75,76 +117,153 @@ struct Context::State {
       }
       arranged.push_back(*input);
     }
+    bind_frame(outputs);
     check_overlaps();
-    frame.bind(no_sizes, arranged, outputs);
     is_applied = true;
+  }
+
+  /// A real-time run must find its memory ready.
+  void prepare_early() {
+    if (!program->executable.is_realtime || !std::ranges::all_of(inputs, &Place::has_value)) return;
+    try {
+      apply_bindings();
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
+      // The caller may be halfway through new shapes. If not, the run reports it.
+    }
+  }
+
+  void place(Place& place, const TensorView& tensor) {
+    const bool is_new_type = !place || !runtime::same_type(*place, tensor);
+    place = tensor;
+    is_applied = false;
+    if (is_new_type) prepare_early();
+  }
+
+  void run_frame(const runtime::Frame::Watcher* watcher) {
+    const FloatMode mode(flushes_subnormals);
+    frame.run(watcher);
+    if (!ties.all().empty() && !ties.advance(frame)) is_applied = false;
   }
 
   void run(const runtime::Frame::Watcher* watcher) {
     if (!is_applied) apply_bindings();
     has_results = false;
-    frame.run(watcher);
+    run_frame(watcher);
     has_results = true;
   }
 
   bool is_applied = false;
   bool has_results = false;
+  bool flushes_subnormals;
   std::shared_ptr<const runtime::LoadedProgram> program;
   const runtime::Block& block;
+  runtime::Ties ties;
+  runtime::Environment environment;
   runtime::Frame frame;
-  std::vector<std::optional<TensorView>> inputs;
-  std::vector<std::optional<TensorView>> outputs;
+  std::vector<Place> inputs;
+  std::vector<Place> outputs;
   std::vector<TensorView> arranged;
   const ShapeBinder no_sizes;
 };
 
-Context::Context(const Program& program) : state_(std::make_unique<State>(program.loaded_)) {}
+Context::Context(const Program& program)
+    : state_(std::make_unique<State>(
+          program.loaded_, runtime::Workspace::on_heap(program.loaded_->executable.is_realtime))) {}
+
+Context::Context(const Program& program, std::span<std::byte> arena) {
+  if (!program.loaded_->executable.is_realtime) {
+    throw InputError("only a program that is compiled for real time can work in a given arena");
+  }
+  state_ = std::make_unique<State>(program.loaded_, runtime::Workspace::within(arena));
+}
+
 Context::Context(Context&& other) noexcept = default;
 Context& Context::operator=(Context&& other) noexcept = default;
 Context::~Context() = default;
 
-Tensors Context::run(const Tensors& inputs) {
+Tensors Context::run(const Tensors& inputs, const std::stop_token& stop) {
   State& state = *state_;
   state.is_applied = state.has_results = false;
-  const std::vector<Tensor> tensors = arrange_inputs(state.block.inputs, inputs);
+  Tensors with_state;
+  for (const runtime::Ties::Tie& tie : state.ties.all()) {
+    const std::string& name = state.block.inputs[tie.input].name;
+    if (inputs.contains(name)) State::check_untied(&tie, name);
+    with_state[name] = tie.latest;
+  }
+  if (!with_state.empty()) with_state.insert_range(inputs);
+  const std::vector<Tensor> tensors =
+      arrange_inputs(state.block.inputs, with_state.empty() ? inputs : with_state);
   state.arranged.clear();
   for (const Tensor& tensor : tensors) state.arranged.push_back(view(tensor));
-  state.frame.bind(state.no_sizes, state.arranged);
-  state.frame.run();
+  state.bind_frame({});
+  const Stoppable stoppable(state.environment, stop);
+  state.run_frame(nullptr);
   Tensors outputs;
-  for (const auto& [number, output] : std::views::enumerate(state.block.outputs)) {
-    outputs[output.name] = std::exchange(state.frame.kept_output(static_cast<int>(number)), {});
+  for (int number = 0; number < std::ssize(state.block.outputs); ++number) {
+    const runtime::Ties::Tie* tie = state.ties.of_output(number);
+    outputs[state.block.outputs[number].name] =
+        tie ? tie->latest.clone() : std::exchange(state.frame.kept_output(number), {});
   }
   return outputs;
 }
 
 void Context::bind(std::string_view name, const TensorView& tensor) {
-  const std::optional<std::size_t> number = find(state_->block.inputs, name);
-  if (!number) return bind_output(name, tensor);
-  state_->inputs[*number] = tensor;
-  state_->is_applied = false;
+  find(state_->block.inputs, name) ? bind_input(name, tensor) : bind_output(name, tensor);
+}
+
+void Context::bind_input(std::string_view name, const TensorView& tensor) {
+  const int number = state_->number_in(state_->block.inputs, name);
+  State::check_untied(state_->ties.of_input(number), name);
+  state_->place(state_->inputs[number], tensor);
 }
 
 void Context::bind_output(std::string_view name, const TensorView& tensor) {
-  const std::size_t number = state_->output_number(name);
+  const int number = state_->number_in(state_->block.outputs, name);
+  State::check_untied(state_->ties.of_output(number), name);
   if (!tensor.writable()) {
     throw InputError(fmt::format("output '{}' cannot be bound to const memory", name));
   }
-  state_->outputs[number] = tensor;
-  state_->is_applied = state_->has_results = false;
+  state_->has_results = false;
+  state_->place(state_->outputs[number], tensor);
+}
+
+void Context::prepare() {
+  if (!state_->is_applied) state_->apply_bindings();
 }
 
 void Context::run() {
   state_->run(nullptr);
 }
 
+void Context::run_until(const std::stop_token& stop) {
+  const Stoppable stoppable(state_->environment, stop);
+  state_->run(nullptr);
+}
+
 TensorView Context::output(std::string_view name) const {
-  const std::size_t number = state_->output_number(name);
+  const int number = state_->number_in(state_->block.outputs, name);
   if (!state_->has_results) {
     throw InputError(fmt::format("output '{}' has no value: call run() first", name));
   }
+  if (const runtime::Ties::Tie* tie = state_->ties.of_output(number)) return view(tie->latest);
   if (state_->outputs[number]) return *state_->outputs[number];
-  return view(state_->frame.kept_output(static_cast<int>(number)));
+  return view(state_->frame.kept_output(number));
+}
+
+void Context::tie(std::string_view output, std::string_view input, std::optional<Tensor> initial) {
+  State& state = *state_;
+  const int from = state.number_in(state.block.outputs, output);
+  const int to = state.number_in(state.block.inputs, input);
+  state.ties.add(from, to, std::move(initial));
+  state.inputs[to] = view(state.ties.of_input(to)->latest);
+  state.outputs[from].reset();
+  state.is_applied = state.has_results = false;
+  state.prepare_early();
+}
+
+void Context::reset() {
+  state_->has_results = false;
+  if (!state_->ties.reset()) state_->is_applied = false;
 }
 
 std::vector<std::chrono::duration<double>> Context::profile() {

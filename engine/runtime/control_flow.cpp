@@ -6,15 +6,6 @@
 #include "frame.hpp"
 
 namespace tenon::runtime {
-namespace {
-
-std::string name_of(const Step& step) {
-  const StepDescription& description = step.description;
-  return description.origins.empty() ? description.summary
-                                     : fmt::format("node '{}'", description.origins.front());
-}
-
-}  // namespace
 
 bool Frame::is_held(int buffer) const {
   return block_->buffers[buffer].home == Buffer::Home::held;
@@ -23,15 +14,34 @@ bool Frame::is_held(int buffer) const {
 void Frame::add_regions(ReadyStep& ready) {
   const Step& step = *ready.step;
   if (const auto* loop = std::get_if<Repeat>(&step.action)) {
-    ready.repetition.emplace(*block_, step, ready.regions.emplace_back(*program_, *loop->body));
+    ready.repetition.emplace(*block_, step, ready.regions.emplace_back(*environment_, *loop->body),
+                             *environment_);
   } else if (const auto* choice = std::get_if<Branch>(&step.action)) {
     for (const Block* block : {choice->then_block.get(), choice->else_block.get()}) {
-      Frame& region = ready.regions.emplace_back(*program_, *block);
+      Frame& region = ready.regions.emplace_back(*environment_, *block);
       for (int k = 0; k < std::ssize(step.writes); ++k) {
         if (!is_held(step.writes[k])) region.borrow_output(k);
       }
     }
   }
+}
+
+/// Otherwise a region is bound when it first runs, which allocates.
+void Frame::bind_regions_early() {
+  for (ReadyStep& ready : steps_) {
+    if (ready.repetition) ready.repetition->resize(operands(*ready.step), sizes_.values());
+    for (Frame& region : ready.regions) {
+      // Sizes that it cannot take are an error only if it runs.
+      if (!sizes_.satisfies(region.block_->requirements)) continue;
+      ready.repetition ? region.bind(sizes_, ready.repetition->inputs())
+                       : bind_branch(*ready.step, region);
+    }
+  }
+}
+
+void Frame::bind_branch(const Step& step, Frame& region) {
+  const std::vector<TensorView> views = operands(step);
+  region.bind(sizes_, std::span(views).subspan(1));
 }
 
 std::vector<TensorView> Frame::operands(const Step& step) const {
@@ -84,10 +94,7 @@ void Frame::measure(const Step& step, const primitive::Measure& measure) {
 void Frame::branch(ReadyStep& ready) {
   const Step& step = *ready.step;
   Frame& chosen = ready.regions[*ready.arguments[0] != std::byte{} ? 0 : 1];
-  if (!chosen.is_bound()) {
-    const std::vector<TensorView> views = operands(step);
-    chosen.bind(sizes_, std::span(views).subspan(1));
-  }
+  if (!chosen.is_bound()) bind_branch(step, chosen);
   for (int k = 1; k < std::ssize(step.reads); ++k) chosen.aim_input(k - 1, ready.arguments[k]);
   for (int k = 0; k < std::ssize(step.writes); ++k) {
     if (chosen.is_borrowed_[k]) chosen.aim_output(k, addresses_[step.writes[k]]);
@@ -105,12 +112,11 @@ void Frame::repeat(ReadyStep& ready, const primitive::Loop& loop) {
   const Step& step = *ready.step;
   Frame& body = ready.regions.front();
   Repetition& repetition = *ready.repetition;
-  if (!body.is_bound() || repetition.changes_sizes()) {
-    repetition.resize(operands(step), sizes_.values());
-  }
+  if (repetition.needs_sizes()) repetition.resize(operands(step), sizes_.values());
   const std::int64_t iterations = repetition.run(body, sizes_, ready.arguments);
+  if (step.binds.empty()) return;
   if (!loop.is_counted) sizes_.bind(loop.iterations, iterations, name_of(step));
-  if (!step.binds.empty()) hold(step, repetition.held_results(sizes_.values()));
+  hold(step, repetition.held_results(sizes_.values()));
 }
 
 }  // namespace tenon::runtime

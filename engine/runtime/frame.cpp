@@ -10,16 +10,16 @@ namespace {
 /// All ones is NaN in either float type.
 constexpr std::byte poison_byte{0xff};
 
+}  // namespace
+
 bool same_type(const TensorView& left, const TensorView& right) {
   return left.type() == right.type() && std::ranges::equal(left.extents(), right.extents());
 }
 
-}  // namespace
-
-std::byte* Frame::Pool::reserve(std::int64_t bytes) {
+std::byte* Frame::Pool::reserve(std::int64_t bytes, Workspace& workspace) {
   if (bytes > capacity) {
     *this = {};  // Released first, so that the old and the new never add up.
-    *this = {allocate(bytes), bytes};
+    *this = {workspace.take(bytes), bytes};
   }
   return memory.get();
 }
@@ -28,10 +28,11 @@ void Frame::Pool::poison() const {
   std::fill_n(memory.get(), capacity, poison_byte);
 }
 
-Frame::Frame(const LoadedProgram& program, const Block& block)
-    : program_(&program),
+Frame::Frame(Environment& environment, const Block& block)
+    : environment_(&environment),
+      program_(environment.program),
       block_(&block),
-      layout_(&program.layouts.at(&block)),
+      layout_(&program_->layouts.at(&block)),
       placed_outputs_(block.outputs.size()),
       addresses_(block.buffers.size()),
       footprints_(block.buffers.size()),
@@ -51,13 +52,14 @@ Frame::Frame(const LoadedProgram& program, const Block& block)
     for (const int buffer : step.reads) uses_[buffer].push_back(argument++);
     for (const int buffer : step.writes) uses_[buffer].push_back(argument++);
     if (const auto* kernel = std::get_if<KernelCall>(&step.action)) {
-      kernels_[steps_.size() - 1] = {program.linkage.functions[kernel->function], kernel,
+      kernels_[steps_.size() - 1] = {program_->linkage.functions[kernel->function], kernel,
                                      ready.arguments.data()};
     }
     add_regions(ready);
   }
   for (int buffer = 0; buffer < std::ssize(block.buffers); ++buffer) {
-    aim(buffer, const_cast<std::byte*>(block.buffers[buffer].constant.data()));
+    const std::byte* constant = block.buffers[buffer].constant.data();
+    aim(buffer, constant ? const_cast<std::byte*>(constant) : nowhere());
   }
 }
 
@@ -74,6 +76,7 @@ void Frame::bind(const ShapeBinder& outer, std::span<const TensorView> inputs,
     sizes_.bind_inputs(block_->inputs, inputs);
     sizes_.check(block_->requirements);
     prepare(0);
+    if (program_->executable.is_realtime) bind_regions_early();
     sizes_at_entry_ = sizes_;
     outer_sizes_ = outer.values();
     inputs_.emplace(std::from_range, inputs);
@@ -116,6 +119,7 @@ void Frame::prepare(int segment_number) {
     form_team(std::exchange(first_kernel, position + 1), position);
     ReadyStep& ready = steps_[position];
     for (Frame& region : ready.regions) region.inputs_.reset();
+    if (ready.repetition) ready.repetition->forget_sizes();
     if (const auto* call = std::get_if<LibraryCall>(&ready.step->action)) {
       ready.routine =
           program_->linkage.prepare_library_call(*call, sizes, program_->executable.threads);
@@ -130,7 +134,7 @@ void Frame::place_in_arena(int segment_number) {
   const Segment& segment = layout_->segments[segment_number];
   const std::vector<alloc::Request> needs = requests(*layout_, segment, sizes_.values());
   const alloc::Plan plan = plan_arena(segment, needs);
-  std::byte* arena = segments_[segment_number].arena.reserve(plan.bytes);
+  std::byte* arena = segments_[segment_number].arena.reserve(plan.bytes, environment_->workspace);
   for (const auto& [slot, need, offset] : std::views::zip(segment.slots, needs, plan.offsets)) {
     for (const int buffer : layout_->slots[slot].buffers) {
       aim(buffer, arena + offset);
@@ -167,7 +171,7 @@ void Frame::reserve_scratch(const Segment& segment) try {
     }
     largest_team_ = std::max(largest_team_, steps_[position].team_size);
   }
-  scratch_.reserve(std::max(bytes, scratch_stride_ * largest_team_));
+  scratch_.reserve(std::max(bytes, scratch_stride_ * largest_team_), environment_->workspace);
 } catch (const Error&) {
   // All segments share the space that has just been lost.
   for (SegmentState& other : segments_) other.prepared_for.reset();
@@ -191,7 +195,12 @@ void Frame::point(int segment_number) {
       address = const_cast<std::byte*>(placed->data());
     } else {
       Tensor& kept = kept_outputs_[number];
-      if (!kept.data() || kept.extents() != extents) kept = Tensor(type.element, extents);
+      if (!kept.data() || kept.extents() != extents) {
+        kept = Tensor(type.element, extents);
+        // Its pages must be there before a run needs them.
+        if (program_->executable.is_realtime)
+          std::fill_n(kept.data(), kept.byte_size(), std::byte{});
+      }
       address = kept.data();
     }
     aim_output(number, address);
@@ -200,7 +209,7 @@ void Frame::point(int segment_number) {
 
 void Frame::run_in_arena(const Watcher* watcher) {
   if (uses_threads_) {
-    program_->threads.execute([&] { run_segments(watcher); });
+    environment_->threads.enter([&] { run_segments(watcher); });
   } else {
     run_segments(watcher);
   }
@@ -242,15 +251,20 @@ void Frame::run_watched(int position, const Watcher* watcher) {
   }
   using Clock = std::chrono::steady_clock;
   const Clock::time_point start = Clock::now();
-  team ? team->run(scratch_.memory.get(), scratch_stride_) : run_step(steps_[position]);
+  team ? run_team(*team) : run_step(steps_[position]);
   if (watcher) (*watcher)(position, Clock::now() - start);
 }
 
+void Frame::run_team(Team& team) {
+  team.run(scratch_.memory.get(), scratch_stride_, environment_->stop);
+}
+
 void Frame::run_step(ReadyStep& ready) {
+  environment_->check_stop();
   const Step& step = *ready.step;
   std::visit(Overloaded{
                  [&](const KernelCall&) {
-                   if (ready.team) ready.team->run(scratch_.memory.get(), scratch_stride_);
+                   if (ready.team) run_team(*ready.team);
                  },
                  [&](const LibraryCall&) {
                    ready.routine->run(ready.arguments.data(), scratch_.memory.get());

@@ -9,12 +9,15 @@
 
 #include <tenon/shape_binder.hpp>
 
+#include "environment.hpp"
 #include "hazards.hpp"
-#include "loaded_program.hpp"
 #include "repetition.hpp"
 #include "team.hpp"
 
 namespace tenon::runtime {
+
+/// Whether the element types and the extents agree.
+bool same_type(const TensorView& left, const TensorView& right);
 
 /// The state of one block for one Context: its sizes, its arena and its steps' arguments.
 class Frame {
@@ -22,7 +25,7 @@ class Frame {
   /// Is told of each step that has run, and how long it took.
   using Watcher = std::function<void(int step, std::chrono::duration<double>)>;
 
-  Frame(const LoadedProgram& program, const Block& block);
+  Frame(Environment& environment, const Block& block);
 
   /// Says where the next runs read and write. The frame keeps those outputs that `outputs` does
   /// not place. If no size has changed, this only updates pointers, and allocates nothing.
@@ -32,13 +35,16 @@ class Frame {
   /// Runs the steps. Under a watcher, none runs beside another.
   void run(const Watcher* watcher = nullptr) {
     if (only_kernel_ && !watcher) {
-      const std::int32_t fault = only_kernel_->run(0, only_kernel_->tasks, scratch_.memory.get());
+      const std::int32_t fault =
+          only_kernel_->run(0, only_kernel_->tasks, scratch_.memory.get(), environment_->stop);
       if (fault != 0) only_kernel_->report(fault);
     } else {
       run_in_arena(watcher);
     }
   }
 
+  /// Whether `bind` would find no size changed.
+  bool has_sizes_of(const ShapeBinder& outer, std::span<const TensorView> inputs) const;
   const ShapeBinder& sizes() const { return sizes_; }
   const std::byte* address(int buffer) const { return addresses_[buffer]; }
 
@@ -73,7 +79,7 @@ class Frame {
     std::shared_ptr<std::byte> memory;
     std::int64_t capacity = -1;
 
-    std::byte* reserve(std::int64_t bytes);
+    std::byte* reserve(std::int64_t bytes, Workspace& workspace);
     void poison() const;
   };
 
@@ -83,7 +89,6 @@ class Frame {
     Pool arena;
   };
 
-  bool has_sizes_of(const ShapeBinder& outer, std::span<const TensorView> inputs) const;
   void prepare(int segment_number);
   void place_in_arena(int segment_number);
   void form_team(int first_step, int end_step);
@@ -97,9 +102,12 @@ class Frame {
   void run_in_arena(const Watcher* watcher);
   void run_segments(const Watcher* watcher);
   void run_watched(int position, const Watcher* watcher);
+  void run_team(Team& team);
   void run_step(ReadyStep& ready);
   // The steps that leave generated code, in control_flow.cpp.
   void add_regions(ReadyStep& ready);
+  void bind_regions_early();
+  void bind_branch(const Step& step, Frame& region);
   bool is_held(int buffer) const;
   std::vector<TensorView> operands(const Step& step) const;
   void call_host(const Step& step, const primitive::HostCall& call);
@@ -110,6 +118,7 @@ class Frame {
   void hold(const Step& step, std::vector<Tensor> results);
 
   const ReadyKernel* only_kernel_ = nullptr;  ///< Set when a run is one serial call.
+  Environment* environment_;
   Pool scratch_;
   std::int64_t scratch_stride_ = 0;  ///< It only grows, so that a thread keeps its own lines.
   int largest_team_ = 1;

@@ -94,7 +94,6 @@ std::vector<alloc::Request> requests(const Layout& layout, const Segment& segmen
 }
 
 alloc::Plan plan_arena(const Segment& segment, std::span<const alloc::Request> requests) try {
-  constexpr std::int64_t cache_line = 64;
   const alloc::Budget budget{.effort =
                                  segment.is_static ? alloc::thorough_effort : alloc::quick_effort};
   alloc::Plan plan = alloc::plan(requests, cache_line, budget);
@@ -109,7 +108,7 @@ alloc::Plan plan_arena(const Segment& segment, std::span<const alloc::Request> r
 std::int64_t scratch_stride(const KernelCall& kernel, const Bindings& sizes) {
   // Whole pages, so that one thread's prefetcher never pulls in another's lines.
   constexpr std::int64_t page = 4096;
-  return (ceil_divide(kernel.scratch_bytes.evaluate(sizes), page) * page).value();
+  return round_up(kernel.scratch_bytes.evaluate(sizes), page).value();
 }
 
 }  // namespace tenon::runtime

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <oneapi/tbb/task_arena.h>
-
 #include <map>
 
 #include <tenon/runtime/executable.hpp>
@@ -17,8 +15,6 @@ struct LoadedProgram {
   Executable executable;
   Linkage linkage;
   std::map<const Block*, Layout> layouts;
-  /// Starts no thread until something runs in it. Any number of Contexts may enter it at once.
-  mutable tbb::task_arena threads;
 };
 
 }  // namespace tenon::runtime

@@ -4,7 +4,7 @@
 
 #include <tenon/program.hpp>
 
-#include "loaded_program.hpp"
+#include "frame.hpp"
 
 namespace tenon {
 
@@ -12,14 +12,12 @@ using namespace runtime;
 
 namespace {
 
-void for_each_block(const Block& block, const std::function<void(const Block&)>& visitor) {
-  visitor(block);
-  for (const Step& step : block.steps) {
-    if (const auto* repeat = std::get_if<Repeat>(&step.action)) {
-      for_each_block(*repeat->body, visitor);
-    } else if (const auto* branch = std::get_if<Branch>(&step.action)) {
-      for_each_block(*branch->then_block, visitor);
-      for_each_block(*branch->else_block, visitor);
+void check_all_given(const Block& block, const Bindings& sizes) {
+  for (const primitive::Input& input : block.inputs) {
+    for (const Dim& dim : input.type.shape) {
+      if (dim.as_symbol() && !sizes.contains(*dim.as_symbol())) {
+        throw InputError(fmt::format("the size of '{}' is needed to plan the memory", dim));
+      }
     }
   }
 }
@@ -27,7 +25,7 @@ void for_each_block(const Block& block, const std::function<void(const Block&)>&
 }  // namespace
 
 LoadedProgram::LoadedProgram(Executable compiled, Linkage linked)
-    : executable(std::move(compiled)), linkage(std::move(linked)), threads(executable.threads) {
+    : executable(std::move(compiled)), linkage(std::move(linked)) {
   for_each_block(executable.main, [&](const Block& block) { layouts[&block] = lay_out(block); });
 }
 
@@ -40,6 +38,10 @@ std::span<const primitive::Input> Program::inputs() const {
 
 std::span<const OutputDeclaration> Program::outputs() const {
   return loaded_->executable.main.outputs;
+}
+
+std::span<const Requirement> Program::requirements() const {
+  return loaded_->executable.main.requirements;
 }
 
 int Program::threads() const {
@@ -65,15 +67,27 @@ std::int64_t Program::constant_bytes() const {
   return bytes;
 }
 
+std::int64_t Program::required_bytes(const Bindings& sizes) const {
+  if (!loaded_->executable.is_realtime) {
+    throw InputError(
+        "the bytes are known beforehand only if the program is compiled for real time");
+  }
+  const Block& block = loaded_->executable.main;
+  check_all_given(block, sizes);
+  std::vector<TensorView> inputs;
+  inputs.reserve(block.inputs.size());
+  for (const primitive::Input& input : block.inputs)
+    inputs.emplace_back(input.type.element, evaluate(input.type.shape, sizes), nowhere(), false);
+  Environment environment(*loaded_, Workspace::counting());
+  Frame frame(environment, block);
+  for (int number = 0; number < std::ssize(block.outputs); ++number) frame.borrow_output(number);
+  frame.bind({}, inputs);
+  return environment.workspace.used();
+}
+
 MemoryDescription Program::memory(const Bindings& sizes) const {
   const Block& block = loaded_->executable.main;
-  for (const primitive::Input& input : block.inputs) {
-    for (const Dim& dim : input.type.shape) {
-      if (dim.as_symbol() && !sizes.contains(*dim.as_symbol())) {
-        throw InputError(fmt::format("the size of '{}' is needed to plan the memory", dim));
-      }
-    }
-  }
+  check_all_given(block, sizes);
   const Layout& layout = loaded_->layouts.at(&block);
   const Segment& segment = layout.segments.front();
   const std::vector<alloc::Request> needs = requests(layout, segment, sizes);

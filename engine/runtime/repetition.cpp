@@ -7,8 +7,8 @@
 
 namespace tenon::runtime {
 
-Repetition::Repetition(const Block& block, const Step& step, Frame& body)
-    : loop_(&std::get<Repeat>(step.action).loop) {
+Repetition::Repetition(const Block& block, const Step& step, Frame& body, Environment& environment)
+    : loop_(&std::get<Repeat>(step.action).loop), environment_(&environment) {
   if (!loop_->is_counted) body.borrow_output(0);
   for (int k = 0; k < std::ssize(step.writes); ++k) {
     const Buffer& result = block.buffers[step.writes[k]];
@@ -43,12 +43,14 @@ void Repetition::resize(std::span<const TensorView> operands, const Bindings& si
   }
   for (auto&& [value, operand] : std::views::zip(carried_, operands)) {
     value.spare = value.changes_size ? Tensor::borrow(operand).clone()
-                                     : Tensor(operand.type(), {std::from_range, operand.extents()});
+                                     : Tensor(operand.type(), {std::from_range, operand.extents()},
+                                              environment_->workspace.take(operand.byte_size()));
   }
   for (Collected& stack : collected_) {
     const Extents item = evaluate(std::span(stack.type->shape).subspan(1), sizes);
     stack.item_bytes = element_count(item) * size_of(stack.type->element);
   }
+  has_sizes_ = true;
 }
 
 std::int64_t Repetition::run(Frame& body, const ShapeBinder& sizes,
@@ -62,6 +64,7 @@ std::int64_t Repetition::run(Frame& body, const ShapeBinder& sizes,
 
   const bool changes = changes_sizes();
   for (iteration_ = 0; iteration_ < limit && proceeds_ != std::byte{}; ++iteration_) {
+    environment_->check_stop();
     if (iteration_ == 0 || changes) {
       if (changes || !body.is_bound()) body.bind(sizes, inputs_);
       body.aim_input(0, reinterpret_cast<std::byte*>(&iteration_));

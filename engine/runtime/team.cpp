@@ -1,11 +1,10 @@
 #include "team.hpp"
 
-#include <oneapi/tbb/parallel_for.h>
-#include <oneapi/tbb/task_arena.h>
-
 #include <algorithm>
 #include <ranges>
 #include <thread>
+
+#include <tenon/runtime/threads.hpp>
 
 namespace tenon::runtime {
 namespace {
@@ -17,6 +16,9 @@ constexpr std::int64_t cycles_per_share = 1'000;
 /// The least work that repays a job of its own, which a faster thread could take.
 constexpr std::int64_t cycles_per_job = 30'000;
 constexpr std::int64_t most_jobs_in_a_share = 32;
+
+/// The fault of a kernel that has been stopped.
+constexpr std::int32_t cancelled = -1;
 
 // In pauses, of about 20 ns.
 constexpr int patience_before_helping = 50;
@@ -32,7 +34,20 @@ void pause() {
 
 }  // namespace
 
+std::int32_t ReadyKernel::run_in_pieces(std::int64_t begin, std::int64_t end, std::byte* scratch,
+                                        const std::stop_token& stop) const {
+  constexpr std::int64_t cycles_per_piece = 4'000'000;
+  const std::int64_t piece = std::max<std::int64_t>(tasks / (cycles / cycles_per_piece + 1), 1);
+  for (; !stop.stop_requested(); begin += piece) {
+    const std::int64_t next = std::min(begin + piece, end);
+    const std::int32_t fault = function(arguments, parameters.data(), begin, next, scratch);
+    if (fault != 0 || next == end) return fault;
+  }
+  return cancelled;
+}
+
 void ReadyKernel::report(std::int32_t fault) const {
+  if (fault == cancelled) throw Cancelled();
   throw InputError(call->faults[fault - 1]);
 }
 
@@ -84,35 +99,28 @@ void Team::deal(const ReadyKernel& kernel, int wave, std::span<std::int64_t> loa
   for (std::int64_t& load : loads.subspan(first, shares)) load += cycles;
 }
 
-void Team::run(std::byte* scratch, std::int64_t stride) {
+void Team::run(std::byte* scratch, std::int64_t stride, const std::stop_token& stop) {
   if (members_.empty()) {
     for (const ReadyKernel& kernel : kernels_) {
-      if (const std::int32_t fault = kernel.run(0, kernel.tasks, scratch)) kernel.report(fault);
+      if (const std::int32_t fault = kernel.run(0, kernel.tasks, scratch, stop))
+        kernel.report(fault);
     }
     return;
   }
   for (Member& member : members_) member.claimed = 0;
   progress_->done = 0;
   progress_->has_failed.clear();
-  // Isolated twice: a cancellation in the host's own TBB work must not cut the run short, and the
-  // caller must not be drawn into another Context's team. The static partitioner gives a thread the
-  // same place in every run.
-  tbb::task_group_context context(tbb::task_group_context::isolated);
-  tbb::this_task_arena::isolate([&] {
-    tbb::parallel_for(
-        std::size_t{0}, members_.size(),
-        [&](std::size_t member) { work(member, scratch + member * stride); },
-        tbb::static_partitioner(), context);
-  });
+  const auto join_in = [&](int member) { work(member, scratch + member * stride, stop); };
+  fork_and_join(static_cast<int>(members_.size()), std::cref(join_in));
   if (progress_->has_failed.test()) progress_->failed->report(progress_->fault);
 }
 
-void Team::work(std::size_t member, std::byte* scratch) {
+void Team::work(std::size_t member, std::byte* scratch, const std::stop_token& stop) {
   for (int wave = 0; wave < std::ssize(wave_ends_); ++wave) {
-    take_jobs(members_[member], wave, scratch);
+    take_jobs(members_[member], wave, scratch, stop);
     if (ends_soon(wave, patience_before_helping)) continue;
     for (std::size_t turn = 1; turn < members_.size(); ++turn) {
-      take_jobs(members_[(member + turn) % members_.size()], wave, scratch);
+      take_jobs(members_[(member + turn) % members_.size()], wave, scratch, stop);
     }
     if (ends_soon(wave, patience_before_sleeping)) continue;
     for (int done = 0; (done = progress_->done) < wave_ends_[wave];) progress_->done.wait(done);
@@ -120,7 +128,7 @@ void Team::work(std::size_t member, std::byte* scratch) {
 }
 
 /// Runs those of the owner's jobs in this wave that nobody has claimed.
-void Team::take_jobs(Member& owner, int wave, std::byte* scratch) {
+void Team::take_jobs(Member& owner, int wave, std::byte* scratch, const std::stop_token& stop) {
   int count = 0;
   std::size_t next = owner.claimed;
   while (next < owner.jobs.size() && owner.jobs[next].wave == wave) {
@@ -128,7 +136,7 @@ void Team::take_jobs(Member& owner, int wave, std::byte* scratch) {
     const Job& job = owner.jobs[next++];
     ++count;
     // After a fault the rest runs on wrong values, which is safe: each kernel checks its indices.
-    const std::int32_t fault = job.kernel->run(job.begin, job.end, scratch);
+    const std::int32_t fault = job.kernel->run(job.begin, job.end, scratch, stop);
     if (fault != 0 && !progress_->has_failed.test_and_set()) {
       progress_->failed = job.kernel;
       progress_->fault = fault;

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <stop_token>
 #include <vector>
 
 #include <tenon/runtime/executable.hpp>
@@ -23,9 +24,14 @@ struct ReadyKernel {
   bool waits = true;
 
   /// Gives 0, or what to `report`.
-  std::int32_t run(std::int64_t begin, std::int64_t end, std::byte* scratch) const {
-    return function(arguments, parameters.data(), begin, end, scratch);
+  std::int32_t run(std::int64_t begin, std::int64_t end, std::byte* scratch,
+                   const std::stop_token& stop) const {
+    return stop.stop_possible() ? run_in_pieces(begin, end, scratch, stop)
+                                : function(arguments, parameters.data(), begin, end, scratch);
   }
+  /// Looks at `stop` every few milliseconds.
+  std::int32_t run_in_pieces(std::int64_t begin, std::int64_t end, std::byte* scratch,
+                             const std::stop_token& stop) const;
   [[noreturn]] void report(std::int32_t fault) const;
 };
 
@@ -42,7 +48,7 @@ class Team {
   Team(std::span<const ReadyKernel> kernels, int size);
 
   /// Runs on the caller's TBB arena. Each member's scratch space is `stride` after the last one's.
-  void run(std::byte* scratch, std::int64_t stride);
+  void run(std::byte* scratch, std::int64_t stride, const std::stop_token& stop = {});
 
  private:
   struct Job {
@@ -66,8 +72,8 @@ class Team {
   };
 
   void deal(const ReadyKernel& kernel, int wave, std::span<std::int64_t> loads);
-  void work(std::size_t member, std::byte* scratch);
-  void take_jobs(Member& owner, int wave, std::byte* scratch);
+  void work(std::size_t member, std::byte* scratch, const std::stop_token& stop);
+  void take_jobs(Member& owner, int wave, std::byte* scratch, const std::stop_token& stop);
   bool ends_soon(int wave, int patience) const;
 
   std::span<const ReadyKernel> kernels_;

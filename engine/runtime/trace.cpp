@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <list>
 
+#include <tenon/internal/float_mode.hpp>
+
 #include "frame.hpp"
 
 namespace tenon::runtime {
@@ -93,7 +95,9 @@ void trace(const Program& program, const Tensors& inputs,
   std::vector<TensorView> views;
   views.reserve(tensors.size());
   for (const Tensor& tensor : tensors) views.push_back(view(tensor));
-  Frame frame(program.loaded(), block);
+  const FloatMode mode(executable_of(program).flushes_subnormals);
+  Environment environment(program.loaded(), Workspace::on_heap(false));
+  Frame frame(environment, block);
   frame.bind({}, views);
   Tracer tracer(block, frame);
   const Frame::Watcher watcher = [&](int step, auto) { report(tracer.after(step), frame.sizes()); };

@@ -5,7 +5,7 @@
 #include <mutex>
 #include <set>
 
-#include <tenon/pages.hpp>
+#include <tenon/internal/pages.hpp>
 #include <tenon/tensor.hpp>
 
 #include "accounting.hpp"
@@ -38,12 +38,12 @@ const std::shared_ptr<PageList>& page_list() {
 
 std::shared_ptr<std::byte> allocate(std::int64_t bytes) {
   if (paged_scopes > 0 && bytes >= fewest_paged_bytes) return allocate_pages(bytes);
-  constexpr std::size_t cache_line = 64;
   const auto size = static_cast<std::size_t>(std::max<std::int64_t>(bytes, 1));
   const bool huge = size >= huge_page;
   charge(bytes);
   void* memory = nullptr;
-  if (posix_memalign(&memory, huge ? huge_page : cache_line, size) != 0) out_of_memory(bytes);
+  if (posix_memalign(&memory, huge ? huge_page : std::size_t{cache_line}, size) != 0)
+    out_of_memory(bytes);
   // Only advice: where the system declines, ordinary pages serve.
   if (huge) madvise(memory, size, MADV_HUGEPAGE);
   return {static_cast<std::byte*>(memory), [bytes](std::byte* data) {

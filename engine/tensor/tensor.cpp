@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <cmath>
 #include <utility>
 
 namespace tenon {
@@ -106,6 +107,18 @@ TensorView view(Tensor& tensor) {
 
 TensorView view(const Tensor& tensor) {
   return {tensor.type(), tensor.extents(), tensor.data(), false};
+}
+
+bool has_nan(const Tensor& tensor) {
+  return dispatch(tensor.type(), [&]<class T>(T) {
+    return std::ranges::any_of(tensor.elements<T>(), [](T x) { return std::isnan(x); });
+  });
+}
+
+bool all_finite(const Tensor& tensor) {
+  return dispatch(tensor.type(), [&]<class T>(T) {
+    return std::ranges::all_of(tensor.elements<T>(), [](T x) { return std::isfinite(x); });
+  });
 }
 
 std::string format_as(const Tensor& tensor) {

@@ -36,7 +36,8 @@ void emit_body(const Function& function, llvm::Function& code, const Target& tar
   builder.CreateStore(builder.getInt32(0), fault);
   IndexEmitter indices(builder);
   for (std::size_t number = 0; number < function.parameters.size(); ++number) {
-    indices.define(function.parameters[number], entry_of(builder.getInt64Ty(), parameters, number));
+    indices.define(*function.parameters[number].as_symbol(),
+                   entry_of(builder.getInt64Ty(), parameters, number));
   }
   std::vector<MemoryEmitter::Region> regions;
   regions.reserve(function.memories.size());
@@ -86,6 +87,15 @@ auto with_module(const Function& function, const std::string& name, const Target
   llvm::LLVMContext context;
   context.setDiscardValueNames(true);
   llvm::Module module(name, context);
+  emit_function(function, name, target, module);
+  return use(module);
+}
+
+}  // namespace
+
+llvm::Function& emit_function(const Function& function, const std::string& name,
+                              const Target& target, llvm::Module& module) {
+  llvm::LLVMContext& context = module.getContext();
   llvm::Type* pointer = llvm::PointerType::getUnqual(context);
   llvm::Type* integer = llvm::Type::getInt64Ty(context);
   auto* type = llvm::FunctionType::get(llvm::Type::getInt32Ty(context),
@@ -93,10 +103,8 @@ auto with_module(const Function& function, const std::string& name, const Target
   auto* code = llvm::Function::Create(type, llvm::Function::ExternalLinkage, name, module);
   emit_body(function, *code, target);
   promote_variables(*code);
-  return use(module);
+  return *code;
 }
-
-}  // namespace
 
 std::string generate(const Function& function, const std::string& name, const Target& target) {
   return with_module(function, name, target,

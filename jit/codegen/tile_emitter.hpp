@@ -16,8 +16,8 @@ struct Emission {
   MemoryEmitter& memory;
   llvm::AllocaInst* fault;
   llvm::AllocaInst* alarm;
-  Dim starts_afresh{};  ///< 1 in a step of a slide that does not follow on from another, and else
-                        ///< 0.
+  /// 1 in a step of a slide that does not follow on from another, and else 0.
+  Dim starts_afresh{};
 
   /// A mutable variable, which later becomes a register.
   llvm::AllocaInst* variable(llvm::Type* type) const;

@@ -20,11 +20,6 @@ int sum_of_products(StageBuilder& builder, const Node& node, int a, int b) {
   return builder.reduce(Reduction::sum, factors);
 }
 
-Shape with_rank(Shape shape, int rank) {
-  shape.insert(shape.begin(), rank - shape.size(), 1);
-  return shape;
-}
-
 }  // namespace
 
 Index matmul_source(Value operand, const Index& result, const Dim& row, const Dim& column) {
@@ -107,7 +102,7 @@ void Lowering::lower_conv(const Node& node, const Method& method) {
     if (padded >= 0) {
       element = builder.load(padded, source);
       // Rows of taps that lie in the padding add nothing, unless a weight is infinite.
-      const bool can_skip = rank > 3 && weights.constant() && is_finite(*weights.constant());
+      const bool can_skip = rank > 3 && weights.constant() && all_finite(*weights.constant());
       for (int axis = 2; can_skip && axis < rank - 1; ++axis) {
         require(builder.stage().nonzero_where, source[axis] - before[axis]);
         require(builder.stage().nonzero_where,
@@ -142,13 +137,12 @@ void Lowering::lower_to_library(const Node& node) {
   const Value result = node.result();
   const int rank = result.rank();
 
-  runtime::LibraryCall call{.source = with_rank(source.shape(), rank),
-                            .weights = with_rank(weights.shape(), rank),
+  runtime::LibraryCall call{.source = with_leading_ones(source.shape(), rank),
+                            .weights = with_leading_ones(weights.shape(), rank),
                             .destination = result.shape()};
-  Dim depth = source.shape().back();
+  const Dim depth = contraction_depth(node);
   if (const auto* conv = node.as<Conv>()) {
     call.convolution = *conv;
-    depth = product(std::span(weights.shape()).subspan(1));
   } else if (weights.rank() == 2) {
     // One matrix for the whole batch makes one tall product.
     const Dim rows = product(std::span(source.shape()).first(rank - 1));

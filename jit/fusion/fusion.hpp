@@ -3,7 +3,7 @@
 
 #include <tenon/machine/target.hpp>
 
-#include "fusion/work.hpp"
+#include "loops/work.hpp"
 
 namespace tenon::jit {
 

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "fusion/work.hpp"
+#include "loops/work.hpp"
 
 namespace tenon::jit {
 

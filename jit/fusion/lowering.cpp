@@ -14,6 +14,21 @@ bool is_call(const Node& node) {
   return node.is<HostCall>() || node.is<Measure>() || node.is<If>() || node.is<Loop>();
 }
 
+/// Whether any size depends on how often a loop with a condition has run.
+bool is_count_used(const Node& node) {
+  const Loop& loop = *node.as<Loop>();
+  if (std::ssize(node.results) > loop.carried_count) return true;
+  const Graph& graph = node.operands[0].graph();
+  const auto in_node = [&](const Node& later) {
+    return symbols_used(later).contains(*loop.iterations.as_symbol());
+  };
+  const auto in_requirement = [&](const Requirement& each) {
+    return each.left.depends_on(loop.iterations) || each.right.depends_on(loop.iterations);
+  };
+  return std::ranges::any_of(graph.nodes() | std::views::drop(node.position + 1), in_node) ||
+         std::ranges::any_of(graph.requirements(), in_requirement);
+}
+
 struct PlainLoad {
   Index index;
   ArrayId array;
@@ -226,6 +241,9 @@ void Lowering::lower_call(const Node& node) {
     placement_.array_of[result.id()] = step.writes.back();
   }
   step.binds = node.binds;
+  // Binding a size makes the run plan its memory again.
+  if (const auto* loop = node.as<Loop>(); loop && !loop->is_counted && !is_count_used(node))
+    std::erase(step.binds, *loop->iterations.as_symbol());
   const auto* host = node.as<HostCall>();
   step.description = {.backend = call.regions.empty() ? "host" : "control",
                       .summary = host ? host->name : std::string(label(node.primitive)),

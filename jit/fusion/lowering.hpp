@@ -4,7 +4,7 @@
 
 #include "fusion/stage_builder.hpp"
 #include "fusion/winograd.hpp"
-#include "fusion/work.hpp"
+#include "loops/work.hpp"
 
 namespace tenon::jit {
 

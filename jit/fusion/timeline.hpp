@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "fusion/work.hpp"
+#include "loops/work.hpp"
 
 namespace tenon::jit {
 

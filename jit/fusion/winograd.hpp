@@ -8,7 +8,7 @@
 #include <tenon/machine/target.hpp>
 
 #include "fusion/stage_builder.hpp"
-#include "fusion/work.hpp"
+#include "loops/work.hpp"
 
 namespace tenon::jit {
 

@@ -24,12 +24,6 @@ Dim dense_offset(const Shape& shape, const AxisOrder& order, const Index& index)
   return offset.recombined();
 }
 
-bool is_finite(const Tensor& constant) {
-  return dispatch(constant.type(), [&]<class T>(T) {
-    return std::ranges::all_of(constant.elements<T>(), [](T x) { return std::isfinite(x); });
-  });
-}
-
 ArrayId Arrays::add(TensorType type, Home home, std::optional<AxisOrder> order) {
   if (home != Home::arena) order = row_major(static_cast<int>(type.shape.size()));
   arrays_.push_back({{home, std::move(type)}, std::move(order)});

@@ -5,11 +5,10 @@
 #include <span>
 #include <vector>
 
-#include <tenon/runtime/executable.hpp>
+#include <tenon/graph.hpp>
+#include <tenon/runtime/buffer.hpp>
 
 namespace tenon::jit {
-
-inline constexpr std::int64_t cache_line = 64;
 
 using ArrayId = int;
 using Home = runtime::Buffer::Home;
@@ -26,9 +25,6 @@ AxisOrder channels_last(int rank);
 
 /// The position of `index` in a dense tensor with this layout.
 Dim dense_offset(const Shape& shape, const AxisOrder& order, const Index& index);
-
-/// Whether a constant holds no NaN and no infinity.
-bool is_finite(const Tensor& constant);
 
 /// A tensor that is stored. Its number is also that of its runtime buffer.
 struct Array : runtime::Buffer {

@@ -14,6 +14,11 @@ const GridAxis* find_cut(std::span<const GridAxis> grid, const Axis& axis) {
 std::string format_as(const Function& function) {
   std::string text;
   const auto out = std::back_inserter(text);
+  // The code may rely on their ranges.
+  for (const Dim& parameter : function.parameters) {
+    fmt::format_to(out, "{}: from {} to {}\n", parameter, parameter.range().low,
+                   parameter.range().high);
+  }
   for (const auto& [number, memory] : std::views::enumerate(function.memories)) {
     if (memory.argument < 0) {
       fmt::format_to(out, "a{}: scratch at {}\n", number, memory.scratch_offset);

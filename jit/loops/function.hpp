@@ -35,8 +35,8 @@ struct Function {
   std::vector<GridAxis> grid;
   std::vector<Stage> stages;
   std::vector<Memory> memories;
-  std::vector<std::string> parameters;  ///< The symbols whose values are passed at run time.
-  std::vector<std::string> faults;      ///< A check's `bits` is its place here.
+  std::vector<Dim> parameters;      ///< The symbols whose values are passed at run time.
+  std::vector<std::string> faults;  ///< A check's `bits` is its place here.
 };
 
 std::string format_as(const Function& function);

@@ -72,7 +72,8 @@ class Generator {
     }
     output_.clear();
     pipeline_.run(module);
-    return std::string(output_);
+    // Moved out, so that the buffer does not keep the size of the largest file.
+    return std::string(llvm::SmallString<0>(std::move(output_)));
   }
 
  private:

@@ -11,6 +11,8 @@
 #include <llvm/TargetParser/Triple.h>
 #include <llvm/TargetParser/X86TargetParser.h>
 
+#include <tenon/error.hpp>
+
 namespace tenon::jit {
 namespace {
 
@@ -27,24 +29,18 @@ std::string join(const Features& features) {
   return fmt::to_string(fmt::join(words, ","));
 }
 
-/// What the host says of those features that the x86 CPU `model` has.
-Features restrict_to(llvm::StringRef model, const Features& host) {
+Features features_of(llvm::StringRef cpu) {
   llvm::SmallVector<llvm::StringRef> names;
-  llvm::X86::getFeaturesForCPU(model, names);
-  Features kept;
+  llvm::X86::getFeaturesForCPU(cpu, names);
+  Features features;
   for (const llvm::StringRef name : names) {
-    if (host.contains(name)) kept[name] = host.lookup(name);
+    features[name] = true;
+    llvm::X86::updateImpliedFeatures(name, true, features);
   }
-  return kept;
+  return features;
 }
 
-Target x86_target(const std::string& triple, InstructionSet cap) {
-  std::string cpu = llvm::sys::getHostCPUName().str();
-  Features features = llvm::sys::getHostCPUFeatures();
-  if (cap != InstructionSet::native) {
-    cpu = cap == InstructionSet::avx2 ? "x86-64-v3" : "x86-64";
-    features = restrict_to(cpu, features);
-  }
+Target x86_target(const std::string& triple, const std::string& cpu, const Features& features) {
   const bool has_avx512 = features.lookup("avx512f") && features.lookup("avx512dq") &&
                           features.lookup("avx512bw") && features.lookup("avx512vl");
   const int narrower_bytes = features.lookup("avx2") ? 32 : 16;
@@ -57,6 +53,18 @@ Target x86_target(const std::string& triple, InstructionSet cap) {
           .has_avx512 = has_avx512,
           .has_byte_products = features.lookup(has_avx512 ? "avx512vnni" : "avxvnni"),
           .has_vector_rounding = features.lookup("sse4.1")};
+}
+
+Target x86_target(const std::string& triple, InstructionSet cap) {
+  const Features host = llvm::sys::getHostCPUFeatures();
+  if (cap == InstructionSet::native)
+    return x86_target(triple, llvm::sys::getHostCPUName().str(), host);
+  const std::string cpu = cap == InstructionSet::avx2 ? "x86-64-v3" : "x86-64";
+  Features features = features_of(cpu);
+  for (auto& feature : features) {
+    if (host.contains(feature.first())) feature.second = host.lookup(feature.first());
+  }
+  return x86_target(triple, cpu, features);
 }
 
 /// Elsewhere vectors are 16 bytes, as NEON's are, and only the baseline is a cap.
@@ -76,6 +84,16 @@ Target other_target(const llvm::Triple& triple, InstructionSet cap) {
 Target host_target(InstructionSet cap) {
   const llvm::Triple triple(llvm::sys::getProcessTriple());
   return triple.isX86() ? x86_target(triple.str(), cap) : other_target(triple, cap);
+}
+
+Target named_target(const std::string& cpu) {
+  if (llvm::X86::parseArchX86(cpu, /*Only64Bit=*/true) == llvm::X86::CK_None) {
+    throw InputError(fmt::format(
+        "there is no CPU {:?}; name one as GCC's -march does, such as x86-64, x86-64-v3 (AVX2), "
+        "x86-64-v4 (AVX-512), znver4 or sapphirerapids",
+        cpu));
+  }
+  return x86_target(llvm::sys::getProcessTriple(), cpu, features_of(cpu));
 }
 
 }  // namespace tenon::jit

@@ -1,11 +1,12 @@
 #include "onednn/onednn.hpp"
 
 #include <fmt/format.h>
-#include <oneapi/tbb/parallel_for.h>
 
 #include <algorithm>
 #include <oneapi/dnnl/dnnl.hpp>
 #include <oneapi/dnnl/dnnl_threadpool.hpp>
+
+#include <tenon/runtime/threads.hpp>
 
 #include "loops/arrays.hpp"
 
@@ -35,8 +36,7 @@ class ArenaThreads : public dnnl::threadpool_interop::threadpool_iface {
       for (int share = 0; share < count; ++share) run(share);
       return;
     }
-    tbb::task_group_context context(tbb::task_group_context::isolated);
-    tbb::parallel_for(0, count, run, tbb::static_partitioner(), context);
+    runtime::fork_and_join(count, std::cref(run));
   }
 
  private:
@@ -164,6 +164,12 @@ class EmptyRoutine : public runtime::LibraryRoutine {
 
 }  // namespace
 
+std::string onednn_identity() {
+  const dnnl::version_t& version = *dnnl::version();
+  return fmt::format("{}.{}.{} {} {}", version.major, version.minor, version.patch, version.hash,
+                     std::to_underlying(dnnl::get_effective_cpu_isa()));
+}
+
 bool onednn_supports(const Node& node) {
   const Value result = node.result();
   const auto is_empty = [](Value value) { return product(value.shape()) == 0; };
@@ -180,13 +186,13 @@ bool onednn_supports(const Node& node) {
   // windows that lie in the padding alone.
   bool pads = false;
   for (std::size_t axis = 0; axis < conv->strides.size(); ++axis) {
-    const Dim reach = (weights->extents()[axis + 2] - 1) * conv->dilations[axis];
+    const Dim reach = window_span(weights->extents()[axis + 2], conv->dilations[axis]) - 1;
     for (const Dim& amount : {conv->pads_before[axis], conv->pads_after[axis]}) {
       if (!provably_at_most(amount, reach)) return false;
       pads = pads || amount != 0;
     }
   }
-  return !pads || is_finite(*weights);
+  return !pads || all_finite(*weights);
 }
 
 ReorderedWeights reorder_weights(const LibraryCall& call, const Tensor& weights,

@@ -9,6 +9,9 @@
 
 namespace tenon::jit {
 
+/// The library's version and instruction set, which decide its layouts.
+std::string onednn_identity();
+
 /// Whether oneDNN computes this MatMul or Conv node exactly as the graph says.
 bool onednn_supports(const Node& node);
 

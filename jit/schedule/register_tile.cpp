@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "loops/axes.hpp"
+#include "schedule/weights.hpp"
 
 namespace tenon::jit {
 namespace {
@@ -457,23 +458,6 @@ void choose_register_tile(Stage& stage, const Arrays& arrays, const Target& targ
       found->second = std::lcm(found->second, axis.step());
     }
   }
-}
-
-bool is_packable(const Stage& stage, const Expression& load, const Arrays& arrays) {
-  const Array& array = arrays[load.array];
-  if (array.home != Home::constant || !load.guards.empty() || load.type != array.type.element)
-    return false;
-  Dim rest = load.dim;
-  double count = 1;
-  for (int number = 0; number < stage.axis_count(); ++number) {
-    const Axis& axis = stage.axis(number);
-    const std::optional<Dim> slope = load.dim.slope(axis.variable);
-    if (slope == Dim(0)) continue;
-    if (!slope || !slope->is_static() || !axis.extent.is_static()) return false;
-    rest = rest - *slope * axis.variable;
-    count *= estimate(axis.extent);
-  }
-  return rest.is_static() && count > 0 && count <= estimate(product(array.type.shape));
 }
 
 }  // namespace tenon::jit

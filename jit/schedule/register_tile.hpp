@@ -17,7 +17,4 @@ using SharedSteps = std::map<std::string, std::int64_t>;
 void choose_register_tile(Stage& stage, const Arrays& arrays, const Target& target,
                           SharedSteps& steps);
 
-/// Whether a load's constant can be rearranged at compile time into the order of its use.
-bool is_packable(const Stage& stage, const Expression& load, const Arrays& arrays);
-
 }  // namespace tenon::jit

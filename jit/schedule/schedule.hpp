@@ -2,8 +2,8 @@
 
 #include <tenon/machine/target.hpp>
 
-#include "fusion/work.hpp"
 #include "loops/function.hpp"
+#include "loops/work.hpp"
 #include "schedule/weights.hpp"
 
 namespace tenon::jit {

@@ -155,8 +155,7 @@ Scratch move_to_scratch(Kernel& kernel, std::span<const GridAxis> grid, const Ar
           shrink(kernel, store.array, stage.is_prologue ? grid.first(0) : grid, arrays);
       if (!elements) continue;
 
-      const Dim bytes =
-          ceil_divide(*elements * size_of(arrays[root].type.element), cache_line) * cache_line;
+      const Dim bytes = round_up(*elements * size_of(arrays[root].type.element), cache_line);
       // Reusing space keeps the tile in the nearest cache.
       auto slot = std::ranges::find_if(slots, [&](const Slot& old) {
         return old.bytes == bytes && can_replace(std::span(kernel.stages).subspan(number), stage,

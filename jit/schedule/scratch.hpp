@@ -4,8 +4,8 @@
 #include <map>
 #include <span>
 
-#include "fusion/work.hpp"
 #include "loops/function.hpp"
+#include "loops/work.hpp"
 
 namespace tenon::jit {
 

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "fusion/work.hpp"
 #include "loops/function.hpp"
+#include "loops/work.hpp"
 #include "schedule/register_tile.hpp"
 
 namespace tenon::jit {

@@ -5,9 +5,7 @@
 
 #include <algorithm>
 
-#include <tenon/pages.hpp>
-
-#include "schedule/register_tile.hpp"
+#include <tenon/internal/pages.hpp>
 
 namespace tenon::jit {
 namespace {
@@ -20,7 +18,8 @@ Tensor elements_of(const Array& array) {
 /// A small one is better off on the huge pages of the rest, and a borrowed one may not last.
 bool can_share(const Array& array) {
   constexpr std::int64_t large = 4 << 20;
-  return array.constant.byte_size() >= large && starts_pages(array.constant.data());
+  return array.constant.byte_size() >= large && !array.constant.is_borrowed() &&
+         starts_pages(array.constant.data());
 }
 
 /// A walk through a constant: loops, outermost first, around one run of lanes.
@@ -110,6 +109,23 @@ void prefetch_next_panel(Stage& stage, const Expression& load, const Dim& panel_
 
 }  // namespace
 
+bool is_packable(const Stage& stage, const Expression& load, const Arrays& arrays) {
+  const Array& array = arrays[load.array];
+  if (array.home != Home::constant || !load.guards.empty() || load.type != array.type.element)
+    return false;
+  Dim rest = load.dim;
+  double count = 1;
+  for (int number = 0; number < stage.axis_count(); ++number) {
+    const Axis& axis = stage.axis(number);
+    const std::optional<Dim> slope = load.dim.slope(axis.variable);
+    if (slope == Dim(0)) continue;
+    if (!slope || !slope->is_static() || !axis.extent.is_static()) return false;
+    rest = rest - *slope * axis.variable;
+    count *= estimate(axis.extent);
+  }
+  return rest.is_static() && count > 0 && count <= estimate(product(array.type.shape));
+}
+
 void Weights::pack(Stage& stage) {
   if (stage.vector_axis() < 0) return;
   const Axis vector = stage.axis(stage.vector_axis());
@@ -193,7 +209,7 @@ std::vector<std::function<void()>> Weights::place(const std::vector<bool>& used)
     if (used[id] && can_share(array)) continue;
     if (used[id] && array.bytes() != 0) {
       offsets[id] = total;
-      total += (ceil_divide(array.bytes(), cache_line) * cache_line).value();
+      total += round_up(array.bytes(), cache_line).value();
       writers_.try_emplace(id, [array](std::byte* memory) {
         const Tensor source = elements_of(array);
         std::copy_n(source.data(), source.byte_size(), memory);

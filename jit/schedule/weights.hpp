@@ -9,6 +9,9 @@
 
 namespace tenon::jit {
 
+/// Whether a load's constant can be rearranged at compile time into the order of its use.
+bool is_packable(const Stage& stage, const Expression& load, const Arrays& arrays);
+
 /// The constants of one block on their way into the program's own memory, each in the order in
 /// which its kernel or library will read it.
 class Weights {
@@ -22,7 +25,7 @@ class Weights {
   /// into runs of whole vectors, and has it prefetch those that stream from memory.
   void pack(Stage& stage);
 
-  /// A constant array of `bytes` that `writer` fills. Equal keys give the same array.
+  /// A constant array that `writer` fills. Equal keys give the same array.
   ArrayId add(const std::string& key, TensorType type, Writer writer);
 
   /// Places the constants that are `used` in one allocation, but for large ones that can be shared,

@@ -10,9 +10,7 @@ namespace {
 constexpr int leading_axes = 2;
 
 Value with_rank(Value x, int rank) {
-  Shape shape = x.shape();
-  shape.insert(shape.begin(), rank - x.rank(), 1);
-  return reshape(x, shape);
+  return reshape(x, with_leading_ones(x.shape(), rank));
 }
 
 /// Makes the batch axes in `folded` part of the matrices' rows, and leaves them with size 1.
@@ -50,7 +48,7 @@ Value image_gradient(const primitive::Conv& forward, const Question& question) {
     seed = space_out(seed, axis, forward.strides[spatial]);
     weights = flip(weights, axis);
     const Dim& padding = forward.pads_before[spatial];
-    const Dim reach = (weights.shape()[axis] - 1) * forward.dilations[spatial];
+    const Dim reach = window_span(weights.shape()[axis], forward.dilations[spatial]) - 1;
     options.pads_before.push_back(max(reach - padding, 0));
     options.pads_after.push_back(max(image[axis] + padding - seed.shape()[axis], 0));
     surplus.push_back(max(padding - reach, 0));

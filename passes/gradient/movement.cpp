@@ -6,14 +6,6 @@ namespace {
 /// A longer window is scattered, since a term for each of its places would bloat the graph.
 constexpr std::int64_t longest_unrolled_window = 8;
 
-Value pad_along(Value x, int axis, const Dim& before, const Dim& after) {
-  Shape befores(x.rank(), 0);
-  Shape afters(x.rank(), 0);
-  befores[axis] = before;
-  afters[axis] = after;
-  return pad(x, befores, afters);
-}
-
 /// 0, `step`, 2 * `step` and so on.
 Value multiples(Graph& graph, const Dim& step, const Dim& count) {
   const Value positions = iota(graph, count);

@@ -6,6 +6,8 @@
 
 #include <tenon/gradient.hpp>
 
+#include <tenon/rewriter.hpp>
+
 #include "gradient/rules.hpp"
 
 namespace tenon {
@@ -30,25 +32,6 @@ Value unbroadcast(Value x, const Shape& shape) {
 bool chooses(const primitive::Elementwise& map) {
   return map.operation == ScalarOperation::select || map.operation == ScalarOperation::minimum ||
          map.operation == ScalarOperation::maximum;
-}
-
-/// Copies the nodes of `region` into `graph`, over `arguments`, and returns what it gives.
-std::vector<Value> replay(const Graph& region, Graph& graph, std::span<const Value> arguments) {
-  std::vector<Value> copies;  // By the originals' ids.
-  const auto copy_of = std::views::transform([&](Value value) { return copies[value.id()]; });
-  for (const Requirement& requirement : region.requirements()) graph.require(requirement);
-  auto argument = arguments.begin();
-  for (const Node& node : region.nodes()) {
-    if (node.is<primitive::Input>()) {
-      copies.push_back(*argument++);
-      continue;
-    }
-    const Graph::Scope scope(graph, node.origins);
-    const auto operands = node.operands | copy_of | std::ranges::to<std::vector>();
-    copies.append_range(graph.add(node.primitive, operands).values());
-  }
-  return region.outputs() | std::views::transform(&Graph::Output::value) | copy_of |
-         std::ranges::to<std::vector>();
 }
 
 class Sweep {
@@ -154,7 +137,7 @@ class Sweep {
     }
     const auto backwards = [&](const Graph& forwards) {
       return [&, region = &forwards](Graph& graph, std::span<const Value> inner) {
-        const std::vector<Value> results = replay(*region, graph, inner);
+        const std::vector<Value> results = inline_region(*region, graph, inner);
         std::vector<Value> variables(operands.size());
         std::ranges::transform(operands, variables.begin(), [&](int k) { return inner[k - 1]; });
         Sweep sweep(graph, variables);

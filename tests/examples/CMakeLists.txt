@@ -39,3 +39,28 @@ approximate-gelu: 2
 multiply-by-one: 1
 y = 1.7808
 ]])
+
+# From the recurrence in double precision, with Python's math.
+tenon_example_test(audio_callback [[
+block 0 ends at 0.6203 -0.3477
+block 1 ends at 0.7281 -0.4320
+block 2 ends at 0.7528 -0.4539
+block 3 ends at 0.6203 -0.3477
+]])
+
+# From the same formula in double precision, with Python's math.
+tenon_example_test(embedding_worker [[
+ 1.000 a joint of wood
+ 0.953 a wooden joint
+-0.022 1234
+ 0.709 the tenon fits the mortise, and glue holds the two together
+]])
+
+tenon_example_test(custom_operator [[
+as written: 21 51, by llvm host llvm
+rewritten: 21 51, by llvm
+]])
+
+# As for classify.
+tenon_example_test(exported "class 6: 0.096\n")
+tenon_example_test(from_c "class 6: 0.096\n" ${PROJECT_SOURCE_DIR}/examples/models/demo.onnxtxt)

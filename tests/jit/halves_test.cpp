@@ -7,7 +7,7 @@ namespace tenon::test {
 namespace {
 
 /// Casts on both engines, which must agree.
-Tensor converted(const Tensor& x, ElementType to) {
+Tensor checked_cast(const Tensor& x, ElementType to) {
   Graph graph;
   graph.output("y", cast(graph.input("x", x.type(), to_shape(x.extents())), to));
   const Tensors expected = interpret(graph, {{"x", x}});
@@ -44,9 +44,9 @@ TEST_CASE("every half survives a round trip, and casts alike on both engines") {
   const ElementType type = GENERATE(f16, bf16);
   const Tensor all = every_value(type);
   for (const ElementType wide : {f32, f64})
-    CHECK_CLOSE(converted(converted(all, wide), type), all, exactly);
+    CHECK_CLOSE(checked_cast(checked_cast(all, wide), type), all, exactly);
   for (const ElementType other : {boolean, i8, u16, i64, f16, bf16})
-    converted(converted(all, other), type);
+    checked_cast(checked_cast(all, other), type);
 }
 
 TEST_CASE("a cast to a half rounds once, even next to a tie") {
@@ -62,8 +62,8 @@ TEST_CASE("a cast to a half rounds once, even next to a tie") {
     nearest.append_range(std::array{low, k % 2 == 0 ? low : high, -high});
   }
   const Tensor doubles = Tensor::of({std::ssize(nearest)}, near_ties);
-  CHECK(converted(converted(doubles, type), f64) == Tensor::of(doubles.extents(), nearest));
-  converted(converted(doubles, f32), type);
+  CHECK(checked_cast(checked_cast(doubles, type), f64) == Tensor::of(doubles.extents(), nearest));
+  checked_cast(checked_cast(doubles, f32), type);
 }
 
 TEST_CASE("halves move and select, but arithmetic asks for a cast") {

@@ -6,7 +6,9 @@
 #include <cstdlib>
 
 #include <support/closeness.hpp>
+#include <support/folder.hpp>
 #include <tenon/interpreter/stepwise.hpp>
+#include <tenon/machine/object_code.hpp>
 #include <tenon/rewriter.hpp>
 #include <tenon/tenon.hpp>
 
@@ -33,12 +35,6 @@ CompileOptions options_for(std::uint64_t seed, bool is_finite) {
   // Without folding, generated code also meets constants and shapes.
   if (seed % 11 == 0) options.passes.disabled = {"fold-shapes", "fold-constants", "simplify"};
   return options;
-}
-
-bool all_finite(const Tensor& tensor) {
-  return dispatch(tensor.type(), [&]<class T>(T) {
-    return std::ranges::all_of(tensor.elements<T>(), [](T x) { return std::isfinite(x); });
-  });
 }
 
 /// Runs on buffers beside which one stray byte is a segmentation fault.
@@ -92,6 +88,64 @@ TEST_CASE("a comparison finds no step of a random graph at fault") {
     CHECK(comparison.agrees());
     CHECK(!comparison.fault);
   }
+}
+
+/// Exports the graph, and runs the object file into tensors like `outputs`.
+Tensors run_exported(const Graph& graph, const Tensors& given, const CompileOptions& options,
+                     Tensors outputs) {
+  const std::vector<primitive::Input> declared = input_declarations(graph);
+  const std::vector<Tensor> inputs = arrange_inputs(declared, given);
+  const auto as_view = std::views::transform([](const Tensor& tensor) { return view(tensor); });
+  const std::vector views(std::from_range, inputs | as_view);
+  ShapeBinder sizes;
+  sizes.bind_inputs(declared, views);
+  const ExportedModel model = export_model(graph, {"model", sizes.values(), "", options});
+
+  const std::vector<const void*> sources(std::from_range,
+                                         views | std::views::transform(&TensorView::data));
+  std::vector<void*> targets;
+  for (const Graph::Output& output : graph.outputs()) {
+    Tensor& tensor = outputs.at(output.name);
+    targets.push_back(
+        (tensor = guarded(Tensor::zeros(tensor.type(), tensor.extents()), true, true)).data());
+  }
+  Tensor arena = guarded(Tensor::zeros(u8, {model.arena_bytes}), true, true);
+  const jit::LinkedCode code = jit::link({&model.object, 1}, std::array{std::string("model_run")});
+  const auto run =
+      reinterpret_cast<int (*)(const void* const*, void* const*, void*)>(code.functions[0]);
+  CHECK(run(sources.data(), targets.data(), arena.data()) == 0);
+  return outputs;
+}
+
+TEST_CASE("a random graph gives the same from the cache, in real time and once exported") {
+  const Folder folder;
+  int exported = 0;
+  for (const std::uint64_t seed : chosen_seeds(120)) {
+    CAPTURE(seed);
+    const auto [graph, inputs] = random_case(seed);
+    const Tensors expected = interpret(graph, inputs[0]);
+    CompileOptions options = options_for(seed, false);
+    options.cache_folder = folder / "cache";
+    options.cache_limit_bytes = 16 << 20;
+    CompileReport report;
+    compile(graph, options);
+    CHECK_CLOSE(Context(compile(graph, options, &report)).run(inputs[0]), expected, exactly);
+    CHECK(report.cache == CacheOutcome::hit);
+
+    options.realtime = true;
+    std::optional<Program> realtime;
+    try {
+      realtime = compile(graph, options);
+    } catch (const GraphError& error) {
+      CHECK_THAT(error.what(), Catch::Matchers::ContainsSubstring("cannot run in real time"));
+      continue;
+    }
+    const Tensors outputs = Context(*realtime).run(inputs[0]);
+    CHECK_CLOSE(outputs, expected, exactly);
+    CHECK(run_exported(graph, inputs[0], options, outputs) == outputs);
+    ++exported;
+  }
+  CHECK(exported > 0);
 }
 
 /// The folder keeps the case, for other runtimes to run.

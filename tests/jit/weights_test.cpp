@@ -1,5 +1,5 @@
 // Who holds a weight before, during and after compiling.
-#include <tenon/pages.hpp>
+#include <tenon/internal/pages.hpp>
 
 #include "compiled.hpp"
 

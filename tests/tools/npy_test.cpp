@@ -8,7 +8,7 @@
 #include <support/random.hpp>
 #include <tenon/npy.hpp>
 
-#include "folder.hpp"
+#include <support/folder.hpp>
 
 namespace tenon::test {
 namespace {
@@ -102,7 +102,7 @@ TEST_CASE("an unfit file is refused with the cause") {
 TEST_CASE("a path that cannot be used is named") {
   const Folder folder;
   CHECK_THROWS_WITH(load_npy(folder / "none.npy"), ContainsSubstring("none.npy' does not exist"));
-  CHECK_THROWS_WITH(load_npy(folder / "."), ContainsSubstring("not a regular file"));
+  CHECK_THROWS_WITH(load_npy(folder / "."), ContainsSubstring("is a directory"));
   CHECK_THROWS_WITH(save_npy(folder / "none/array.npy", floats({1})),
                     ContainsSubstring("array.npy' cannot be written"));
 }

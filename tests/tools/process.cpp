@@ -8,29 +8,34 @@
 
 namespace tenon::test {
 
-Outcome run_tenon(const Words& arguments) {
-  std::vector<const char*> words{TENON_COMMAND};
-  for (const std::string& argument : arguments) words.push_back(argument.c_str());
+Process::Process(const Words& command) {
+  std::vector<const char*> words;
+  for (const std::string& word : command) words.push_back(word.c_str());
   words.push_back(nullptr);
 
-  const Folder folder;
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   const auto redirect = [&](int stream, const std::string& path) {
     posix_spawn_file_actions_addopen(&actions, stream, path.c_str(), O_WRONLY | O_CREAT, 0600);
   };
-  redirect(STDOUT_FILENO, folder / "output");
-  redirect(STDERR_FILENO, folder / "errors");
-  pid_t process = 0;
+  redirect(STDOUT_FILENO, folder_ / "output");
+  redirect(STDERR_FILENO, folder_ / "errors");
   const int error =
-      posix_spawn(&process, words[0], &actions, nullptr, const_cast<char**>(words.data()), environ);
+      posix_spawn(&id_, words[0], &actions, nullptr, const_cast<char**>(words.data()), environ);
   posix_spawn_file_actions_destroy(&actions);
   REQUIRE(error == 0);
+}
 
+Outcome Process::finish() const {
   int status = 0;
-  REQUIRE(waitpid(process, &status, 0) == process);
+  REQUIRE(waitpid(id_, &status, 0) == id_);
   REQUIRE(WIFEXITED(status));
-  return {WEXITSTATUS(status), folder.read("output"), folder.read("errors")};
+  return {WEXITSTATUS(status), folder_.read("output"), folder_.read("errors")};
+}
+
+Outcome run_tenon(Words arguments) {
+  arguments.insert(arguments.begin(), TENON_COMMAND);
+  return Process(arguments).finish();
 }
 
 std::string write_model(const Folder& folder, std::string_view graph) {

@@ -11,7 +11,7 @@
 #include <support/literals.hpp>
 #include <tenon/npy.hpp>
 
-#include "folder.hpp"
+#include <support/folder.hpp>
 
 namespace tenon::test {
 
@@ -26,8 +26,18 @@ struct Outcome {
   std::string errors;
 };
 
-/// Fails the test if the process ends by a signal.
-Outcome run_tenon(const Words& arguments);
+class Process {
+ public:
+  explicit Process(const Words& command);
+  /// Waits for it. Fails the test if it ends by a signal.
+  Outcome finish() const;
+
+ private:
+  Folder folder_;
+  pid_t id_ = 0;
+};
+
+Outcome run_tenon(Words arguments);
 
 /// Writes ONNX text, given from the graph's signature on, and gives the file's path.
 std::string write_model(const Folder& folder, std::string_view graph);

@@ -24,9 +24,7 @@ StepChecks check_steps(const Graph& optimised, const Program& program, const Ten
 std::optional<Fault> find_wrong_rewrite(const Graph& graph, const Tensors& inputs,
                                         const Tensors& expected, const CompareOptions& options);
 
-// nan_source.cpp
-bool has_nan(const Tensor& tensor);
-/// Follows the NaN in the first output that has one back to where it arose.
+/// In nan_source.cpp. Follows the NaN in the first output that has one back to where it arose.
 std::optional<NanSource> trace_nan(const Graph& graph, const Tensors& inputs);
 
 }  // namespace tenon::diagnosis

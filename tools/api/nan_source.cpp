@@ -9,12 +9,6 @@
 
 namespace tenon::diagnosis {
 
-bool has_nan(const Tensor& tensor) {
-  return is_float(tensor.type()) && dispatch(tensor.type(), [&]<class T>(T) {
-           return std::ranges::any_of(tensor.elements<T>(), [](T x) { return std::isnan(x); });
-         });
-}
-
 std::optional<NanSource> trace_nan(const Graph& graph, const Tensors& inputs) {
   std::vector<bool> marked(graph.value_count());
   interpret(graph, inputs,

@@ -6,10 +6,10 @@
 #include <fmt/ranges.h>
 
 #include <bit>
-#include <cerrno>
 #include <charconv>
 #include <fstream>
 
+#include <tenon/internal/files.hpp>
 #include <tenon/interpreter.hpp>
 #include <tenon/operators.hpp>
 
@@ -25,18 +25,15 @@ std::string type_code(ElementType type) {
   return fmt::format("{}{}", format_as(type).front(), size_of(type));
 }
 
-std::string system_message() {
-  return std::generic_category().message(errno);
-}
-
 /// A file that knows how much is left, so that a damaged length is refused and not allocated.
 class Source {
  public:
-  explicit Source(const std::filesystem::path& path) : file_(path, std::ios::binary) {
-    if (!exists(path)) throw InputError("does not exist; check the path");
-    if (!file_) throw InputError("cannot be read: " + system_message());
-    if (!is_regular_file(path)) throw InputError("is not a regular file; name a .npy file");
-    remaining_ = static_cast<std::int64_t>(file_size(path));
+  explicit Source(const std::filesystem::path& path) {
+    if (std::error_code ignored; is_other(std::filesystem::status(path, ignored)))
+      refuse_file(path, "is not a regular file; name a .npy file");
+    file_ = open_file(path);
+    remaining_ = file_.seekg(0, std::ios::end).tellg();
+    file_.seekg(0);
   }
 
   std::int64_t remaining() const { return remaining_; }
@@ -64,13 +61,9 @@ class Source {
 };
 
 std::string read_header(Source& source) {
-  if (source.remaining() == 0) throw InputError("is empty; save it again");
   const std::string start = source.read_text(std::min(source.remaining(), std::ssize(magic)));
   if (start.starts_with("PK")) {
     throw InputError("is a zip archive, such as .npz; save one array with numpy.save");
-  }
-  if (start == "versio") {
-    throw InputError("looks like a Git LFS pointer; fetch its contents with `git lfs pull`");
   }
   if (!magic.starts_with(start)) throw InputError("is not a .npy file; save it with numpy.save");
 
@@ -162,12 +155,13 @@ Tensor read_tensor(Source source) {
 
 }  // namespace
 
-Tensor load_npy(const std::filesystem::path& path) try {
-  return read_tensor(Source(path));
-} catch (const InputError& error) {
-  throw InputError(fmt::format("'{}' {}", path.string(), error.what()));
-} catch (const std::filesystem::filesystem_error& error) {
-  throw InputError(fmt::format("'{}' cannot be read: {}", path.string(), error.code().message()));
+Tensor load_npy(const std::filesystem::path& path) {
+  Source source(path);
+  try {
+    return read_tensor(std::move(source));
+  } catch (const InputError& error) {
+    refuse_file(path, error.what());
+  }
 }
 
 void save_npy(const std::filesystem::path& path, const Tensor& tensor) {
@@ -186,14 +180,10 @@ void save_npy(const std::filesystem::path& path, const Tensor& tensor) {
   header.append(alignment - 1 - (preamble + header.size()) % alignment, ' ');
   header += '\n';
 
-  std::ofstream file(path, std::ios::binary);
-  file << magic << '\1' << '\0' << static_cast<char>(header.size() % 256)
-       << static_cast<char>(header.size() / 256) << header;
-  file.write(reinterpret_cast<const char*>(tensor.data()), tensor.byte_size());
-  file.close();
-  if (!file) {
-    throw InputError(fmt::format("'{}' cannot be written: {}", path.string(), system_message()));
-  }
+  write_file(path, [&](std::ostream& file) {
+    file << magic << '\1' << '\0' << static_cast<char>(header.size() % 256)
+         << static_cast<char>(header.size() / 256) << header << tensor.bytes();
+  });
 }
 
 }  // namespace tenon

@@ -6,7 +6,6 @@
 #include <tenon/context.hpp>
 #include <tenon/interface.hpp>
 #include <tenon/interpreter/stepwise.hpp>
-#include <tenon/onnx.hpp>
 #include <tenon/rewriter.hpp>
 
 #include "diagnosis.hpp"
@@ -163,31 +162,6 @@ std::optional<TestCase> reduce(const Graph& graph, const Tensors& inputs,
   while (std::optional<TestCase> shorter = bypass_one(whole, options))
     whole = cut_down(*std::move(shorter), options);
   return whole;
-}
-
-void save_test_case(const std::filesystem::path& folder, const TestCase& test_case) {
-  const auto& [graph, inputs] = test_case;
-  const std::filesystem::path data = folder / "test_data_set_0";
-  std::error_code error;
-  if (create_directories(data, error); error) {
-    throw InputError(
-        fmt::format("the folder '{}' cannot be made: {}", data.string(), error.message()));
-  }
-  // The layout has no place for a value that overrides a default.
-  save_onnx(folder / "model.onnx",
-            Rewriter::rewrite(graph, [](Rewriter& rewriter, const Node& node) {
-              Primitive primitive = node.primitive;
-              if (auto* input = std::get_if<primitive::Input>(&primitive))
-                input->default_value.reset();
-              rewriter.copy(node, std::move(primitive));
-            }));
-  const std::vector<primitive::Input> declared = input_declarations(graph);
-  for (const auto& [number, tensor] : std::views::enumerate(arrange_inputs(declared, inputs)))
-    save_onnx_tensor(data / fmt::format("input_{}.pb", number), tensor, declared[number].name);
-  const Tensors outputs = interpret(graph, inputs);
-  for (const auto& [number, output] : std::views::enumerate(graph.outputs()))
-    save_onnx_tensor(data / fmt::format("output_{}.pb", number), outputs.at(output.name),
-                     output.name);
 }
 
 }  // namespace tenon

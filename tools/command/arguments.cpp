@@ -93,7 +93,7 @@ class Options {
   std::string group_;
 };
 
-void add_shared_options(Options options, Arguments& arguments, bool& realtime) {
+void add_shared_options(Options options, Arguments& arguments) {
   tools::ModelOptions& model = arguments.model;
   CompileOptions& compile = model.compile;
   options.repeated(
@@ -119,7 +119,17 @@ void add_shared_options(Options options, Arguments& arguments, bool& realtime) {
   options.number(
       "--threads", "N", 1024, [&](int threads) { compile.threads = threads; },
       "The most threads to use (default, or 0: the cores that the process may use)");
-  options.flag("--realtime", realtime, "Use only generated code, and only the calling thread");
+  options.flag("--realtime", compile.realtime,
+               "Use only generated code, on the calling thread, and refuse a model whose runs "
+               "would allocate");
+  options.flag("--flush-denormals", compile.flush_denormals, "Take subnormal numbers for zero");
+  options.text(
+      "--cache-dir", "DIR", [&](const std::string& path) { compile.cache_folder = path; },
+      "Keep compiled code and packed weights here, and reuse them (default: no cache)");
+  options.number(
+      "--cache-limit", "MIB", std::int64_t{1} << 40,
+      [&](std::int64_t size) { compile.cache_limit_bytes = size << 20; },
+      "The most that the cache holds, in MiB (default: 4096)");
   options.choice("--instruction-set", compile.instruction_set,
                  {{"native", InstructionSet::native},
                   {"avx2", InstructionSet::avx2},
@@ -227,21 +237,30 @@ void add_optimize_options(Options options, Arguments& arguments) {
       ->required();
 }
 
-void apply_realtime(CompileOptions& options, tools::Notes& notes) {
+void add_export_options(Options options, Arguments& arguments) {
+  options
+      .text(
+          "--output", "DIR/NAME", [&](const std::string& path) { arguments.output_file = path; },
+          "Write DIR/NAME.o and DIR/NAME.h, which declares NAME_run")
+      ->required();
+  options.text(
+      "--cpu", "NAME", [&](const std::string& name) { arguments.cpu = name; },
+      "The CPU to compile for, as GCC's -march names it (default: this machine's)");
+}
+
+void note_realtime(const CompileOptions& options, tools::Notes& notes) {
   if (options.threads > 1) notes.add("--realtime overrides --threads: there is one thread");
   if (options.kernels == Kernels::onednn) {
     notes.add("--realtime overrides --kernels: all kernels are generated");
   }
-  options.threads = 1;
-  options.kernels = Kernels::llvm;
 }
 
 void check_engine(const Arguments& arguments) {
   if (arguments.model.engine == Engine::jit) return;
   if (arguments.command == Command::inspect || arguments.command == Command::compare ||
-      arguments.bench.profile) {
+      arguments.command == Command::export_ || arguments.bench.profile) {
     throw InputError(
-        "inspect, compare, --profile and --html need compiled code; leave out --engine");
+        "inspect, compare, export, --profile and --html need compiled code; leave out --engine");
   }
 }
 
@@ -249,7 +268,6 @@ void check_engine(const Arguments& arguments) {
 
 std::optional<Arguments> parse_arguments(int count, const char* const* words, tools::Notes& notes) {
   Arguments arguments;
-  bool realtime = false;
   CLI::App app("Tenon compiles an ONNX model to vector code for this CPU, and runs it.", "tenon");
   app.set_version_flag("--version", "tenon " TENON_VERSION);
   app.require_subcommand(0, 1);
@@ -265,7 +283,7 @@ std::optional<Arguments> parse_arguments(int count, const char* const* words, to
     command.add_option("MODEL", arguments.model.path, "An .onnx file, or ONNX text (.onnxtxt)")
         ->required()
         ->option_text(" ");
-    add_shared_options({command, shared_group}, arguments, realtime);
+    add_shared_options({command, shared_group}, arguments);
     return Options(command, "OPTIONS");
   };
   add_run_options(add(Command::run, "run", "Run a model once, and summarise or save its outputs",
@@ -292,6 +310,10 @@ std::optional<Arguments> parse_arguments(int count, const char* const* words, to
   add_optimize_options(add(Command::optimize, "optimize", "Write the optimised graph as ONNX",
                            "  tenon optimize model.onnx --output optimised.onnx --dim batch=1"),
                        arguments);
+  add_export_options(
+      add(Command::export_, "export", "Write an object file and a C header that need no Tenon",
+          "  tenon export model.onnx --output generated/model --dim batch=1 --cpu x86-64-v3"),
+      arguments);
 
   try {
     app.parse(count, words);
@@ -305,9 +327,10 @@ std::optional<Arguments> parse_arguments(int count, const char* const* words, to
   }
   if (app.get_subcommands().empty()) {
     throw InputError(
-        "a command is needed: run, inspect, bench, compare or optimize; see `tenon --help`");
+        "a command is needed: run, inspect, bench, compare, optimize or export; see `tenon "
+        "--help`");
   }
-  if (realtime) apply_realtime(arguments.model.compile, notes);
+  if (arguments.model.compile.realtime) note_realtime(arguments.model.compile, notes);
   arguments.bench.profile = arguments.bench.profile || arguments.html_file;
   check_engine(arguments);
   return arguments;

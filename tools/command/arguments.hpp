@@ -8,7 +8,7 @@
 
 namespace tenon::command {
 
-enum class Command : std::uint8_t { run, inspect, bench, compare, optimize };
+enum class Command : std::uint8_t { run, inspect, bench, compare, optimize, export_ };
 
 struct Arguments {
   Command command = Command::run;
@@ -23,6 +23,7 @@ struct Arguments {
   tools::BenchOptions bench;
   tools::CheckOptions check;
   std::filesystem::path output_file;
+  std::string cpu;
 };
 
 /// Gives nothing if help or the version was asked for, and has then printed it. Throws InputError

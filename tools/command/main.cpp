@@ -37,6 +37,9 @@ Status execute(Arguments& arguments, tools::Notes& notes) {
   switch (arguments.command) {
     case Command::run: show(run_model(model, arguments.output_folder, notes)); break;
     case Command::optimize: show(optimize_model(model, arguments.output_file, notes)); break;
+    case Command::export_:
+      show(export_files(model, arguments.output_file, arguments.cpu, notes));
+      break;
     case Command::inspect:
       if (html) write_page(*html, model, model.sizes);
       show(inspect_model(model, arguments.inspect, notes));
@@ -59,7 +62,7 @@ Status execute(Arguments& arguments, tools::Notes& notes) {
 }
 
 Status fail(std::string_view message) {
-  std::fputs(fmt::format("error: {}\n", tools::printable_lines(message)).c_str(), stderr);
+  std::fputs(fmt::format("error: {}\n", tools::printable(message)).c_str(), stderr);
   return failure;
 }
 

@@ -2,14 +2,13 @@
 
 #include <tenon/context.hpp>
 #include <tenon/interpreter.hpp>
-#include <tenon/tools/inspect.hpp>
 
 namespace tenon::tools {
 namespace {
 
 /// Memory for the outputs, but for those whose sizes depend on the data.
 Tensors output_buffers(const Program& program, const Bindings& sizes) {
-  const auto is_known = [&](const Dim& dim) { return value_at(dim, sizes).has_value(); };
+  const auto is_known = [&](const Dim& dim) { return dim.try_evaluate(sizes).has_value(); };
   Tensors buffers;
   for (const auto& [name, type] : program.outputs()) {
     if (!std::ranges::all_of(type.shape, is_known)) continue;
@@ -39,8 +38,8 @@ std::vector<StepProfile> profile(const Program& program, Context& context, const
     const auto rate = [&](std::int64_t amount) { return amount / median.count() / 1e9; };
     profiles.push_back({.step = step,
                         .time = median,
-                        .gigaflops = value_at(step.operations, sizes).transform(rate),
-                        .gigabytes = value_at(step.bytes, sizes).transform(rate)});
+                        .gigaflops = step.operations.try_evaluate(sizes).transform(rate),
+                        .gigabytes = step.bytes.try_evaluate(sizes).transform(rate)});
     total += median;
   }
   for (StepProfile& step : profiles) step.share = step.time / total;
@@ -71,24 +70,25 @@ Measurement measure(const Graph& graph, const Tensors& inputs, const Bindings& s
 }  // namespace
 
 Benchmark bench_model(const ModelOptions& options, const BenchOptions& bench, Notes& notes) {
-  Model model = load_model(options, notes);
-  const std::vector<Bindings> all_sizes = model.inputs.sizes(options.sizes, bench.sweep);
-  Benchmark benchmark{.engine = options.engine, .options = bench, .load_time = model.load_time};
-  const auto measure_all = [&](const auto& runnable) {
-    for (const Bindings& sizes : all_sizes) {
+  Benchmark benchmark{.engine = options.engine, .options = bench};
+  const auto measure_all = [&](const auto& runnable, const Inputs& inputs) {
+    for (const Bindings& sizes : inputs.sizes(options.sizes, bench.sweep)) {
       benchmark.measurements.push_back(
-          measure(runnable, model.inputs.tensors(sizes, options.seed), sizes, bench));
+          measure(runnable, inputs.tensors(sizes, options.seed), sizes, bench));
     }
   };
 
   if (options.engine == Engine::jit) {
-    const Stopwatch compiling;
-    const Program program = compile(std::move(model.graph), options.compile);
-    benchmark.compile_time = compiling.elapsed();
-    benchmark.threads = program.threads();
-    measure_all(program);
+    const CompiledModel model = compile_model(options, notes);
+    benchmark.load_time = model.load_time;
+    benchmark.compile_time = model.compile_time;
+    benchmark.cache = model.cache;
+    benchmark.threads = model.program.threads();
+    measure_all(model.program, model.inputs);
   } else {
-    measure_all(model.graph);
+    const Model model = load_model(options, notes);
+    benchmark.load_time = model.load_time;
+    measure_all(model.graph, model.inputs);
   }
   benchmark.peak_rss_bytes = peak_resident_bytes();
   return benchmark;

@@ -19,12 +19,6 @@ bool is_convertible(ElementType from, ElementType to) {
   return (from == f64 && to == f32) || (from == i32 && to == i64);
 }
 
-Tensor converted(const Tensor& tensor, ElementType type) {
-  Graph graph;
-  graph.output("tensor", cast(graph.constant(tensor), type));
-  return interpret(graph, {}).at("tensor");
-}
-
 Substitution symbols_of(std::span<const Input> inputs) {
   Substitution symbols;
   for (const Input& input : inputs) {
@@ -64,8 +58,8 @@ Tensor random_tensor(ElementType type, Extents extents, std::uint64_t seed, std:
   return tensor;
 }
 
-void convert_inputs(Tensors& given, const Graph& graph, Notes& notes) {
-  for (const Input& input : input_declarations(graph)) {
+void convert_inputs(Tensors& given, std::span<const Input> inputs, Notes& notes) {
+  for (const Input& input : inputs) {
     const auto found = given.find(input.name);
     if (found == given.end()) continue;
     Tensor& tensor = found->second;
@@ -79,6 +73,12 @@ void convert_inputs(Tensors& given, const Graph& graph, Notes& notes) {
 Inputs::Inputs(const Graph& graph, Tensors given, Notes& notes)
     : declarations_(input_declarations(graph)),
       requirements_(graph.requirements()),
+      given_(std::move(given)),
+      notes_(&notes) {}
+
+Inputs::Inputs(const Program& program, Tensors given, Notes& notes)
+    : declarations_(std::from_range, program.inputs()),
+      requirements_(std::from_range, program.requirements()),
       given_(std::move(given)),
       notes_(&notes) {}
 

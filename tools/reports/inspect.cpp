@@ -13,7 +13,7 @@ std::int64_t intermediate_bytes(const Graph& graph, const Bindings& sizes) {
     if (node.is<primitive::Input>() || node.is<primitive::Constant>()) continue;
     for (const Value value : node.values()) {
       if (std::ranges::contains(graph.outputs(), value, &Graph::Output::value)) continue;
-      bytes += value_at(product(value.shape()) * size_of(value.element_type()), sizes).value_or(0);
+      bytes += value.type().bytes().try_evaluate(sizes).value_or(0);
     }
   }
   return bytes;
@@ -28,12 +28,6 @@ KernelText code_of(const Inspection& inspection, int number) {
 }
 
 }  // namespace
-
-std::optional<std::int64_t> value_at(const Dim& dim, const Bindings& sizes) {
-  const auto is_known = [&](const std::string& symbol) { return sizes.contains(symbol); };
-  if (!std::ranges::all_of(dim.symbols(), is_known)) return std::nullopt;
-  return dim.evaluate(sizes);
-}
 
 Inspection inspect_model(const ModelOptions& options, const InspectOptions& wanted, Notes& notes) {
   const Model model = load_model(options, notes);

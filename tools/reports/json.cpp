@@ -82,9 +82,9 @@ Json step_json(const StepDescription& step, const Bindings& sizes) {
   return {{"backend", step.backend},
           {"summary", step.summary},
           {"result", format_as(step.result)},
-          {"tasks", or_null(value_at(step.tasks, sizes))},
-          {"operations", or_null(value_at(step.operations, sizes))},
-          {"bytes", or_null(value_at(step.bytes, sizes))},
+          {"tasks", or_null(step.tasks.try_evaluate(sizes))},
+          {"operations", or_null(step.operations.try_evaluate(sizes))},
+          {"bytes", or_null(step.bytes.try_evaluate(sizes))},
           {"nodes", step.origins}};
 }
 
@@ -187,6 +187,7 @@ std::string as_json(const Run& run) {
   return serialise({{"engine", format_as(run.engine)},
                     {"load_ms", milliseconds(run.load_time)},
                     {"compile_ms", milliseconds(run.compile_time)},
+                    {"cache", name_of(run.cache)},
                     {"run_ms", milliseconds(run.run_time)},
                     {"outputs", array_of(run.outputs, summary_json)}});
 }
@@ -206,6 +207,7 @@ std::string as_json(const Inspection& inspection) {
                     {"phases", array_of(inspection.compilation.phases, phase_json)},
                     {"steps", array_of(inspection.steps, sized_step)},
                     {"distinct_kernels", inspection.compilation.distinct_kernels},
+                    {"cache", name_of(inspection.compilation.cache)},
                     {"arena_bytes", inspection.memory.arena_bytes},
                     {"arena_lower_bound_bytes", inspection.memory.lower_bound_bytes},
                     {"unplanned_bytes", inspection.memory.unplanned_bytes},
@@ -222,6 +224,7 @@ std::string as_json(const Benchmark& benchmark) {
                       {"spacing_us", microseconds(benchmark.options.timing.spacing)},
                       {"load_ms", milliseconds(benchmark.load_time)},
                       {"compile_ms", milliseconds(benchmark.compile_time)},
+                      {"cache", name_of(benchmark.cache)},
                       {"first_result_ms", milliseconds(benchmark.first_result())},
                       {"peak_rss_bytes", benchmark.peak_rss_bytes}},
                      measurement_json(benchmark.measurements.front()));
@@ -247,6 +250,16 @@ std::string as_json(const Check& check) {
 std::string as_json(const Optimisation& optimisation) {
   return serialise(
       {{"file", optimisation.file.string()}, {"passes", array_of(optimisation.passes, pass_json)}});
+}
+
+std::string as_json(const Export& exported) {
+  return serialise({{"object", exported.object_file.string()},
+                    {"header", exported.header_file.string()},
+                    {"function", exported.function},
+                    {"cpu", exported.cpu},
+                    {"dims", exported.sizes},
+                    {"object_bytes", exported.object_bytes},
+                    {"arena_bytes", exported.arena_bytes}});
 }
 
 }  // namespace tenon::tools

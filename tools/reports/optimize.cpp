@@ -1,8 +1,7 @@
 #include <tenon/tools/optimize.hpp>
 
-#include <strings.h>
-
 #include <tenon/interface.hpp>
+#include <tenon/internal/files.hpp>
 #include <tenon/onnx.hpp>
 
 namespace tenon::tools {
@@ -11,7 +10,7 @@ Optimisation optimize_model(const ModelOptions& options, const std::filesystem::
                             Notes& notes) {
   if (std::error_code ignored; equivalent(file, options.path, ignored))
     throw InputError("the output would replace the model itself; name another file");
-  if (strcasecmp(file.extension().c_str(), ".onnxtxt") == 0)
+  if (has_extension(file, ".onnxtxt"))
     throw InputError("the output is binary ONNX; give it a name that ends in .onnx");
   const Graph graph = with_sizes(load_model(options, notes).graph, options.sizes);
   const PassOptions& settings = options.compile.passes;

@@ -1,10 +1,5 @@
 // Gathers what an HTML report shows.
-#include <fmt/format.h>
-
-#include <cerrno>
-#include <fstream>
-#include <system_error>
-
+#include <tenon/internal/files.hpp>
 #include <tenon/tools/reports.hpp>
 
 namespace tenon::tools {
@@ -17,11 +12,7 @@ void write_page(const std::filesystem::path& file, ModelOptions options, const B
   Notes repeated;
   const Page page{options.path.filename(), inspect_model(options, {}, repeated), measurement,
                   comparison};
-  std::ofstream stream(file, std::ios::binary);
-  if (!(stream << as_html(page)).flush()) {
-    throw InputError(fmt::format("'{}' cannot be written: {}", file.string(),
-                                 std::generic_category().message(errno)));
-  }
+  write_file(file, as_html(page));
 }
 
 }  // namespace tenon::tools

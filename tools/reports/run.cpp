@@ -6,6 +6,7 @@
 #include <limits>
 
 #include <tenon/context.hpp>
+#include <tenon/internal/files.hpp>
 #include <tenon/interpreter.hpp>
 #include <tenon/npy.hpp>
 
@@ -13,12 +14,7 @@ namespace tenon::tools {
 namespace {
 
 void save(std::span<OutputSummary> outputs, const std::filesystem::path& folder) {
-  std::error_code error;
-  create_directories(folder, error);
-  if (error) {
-    throw InputError(
-        fmt::format("the folder '{}' cannot be made: {}", folder.string(), error.message()));
-  }
+  make_folder(folder);
   for (const auto& [number, output] : std::views::enumerate(outputs)) {
     output.file = folder / fmt::format("output_{}.npy", number);
     save_npy(output.file, output.tensor);
@@ -48,24 +44,28 @@ OutputSummary summarise(std::string name, const Tensor& tensor) {
 
 Run run_model(const ModelOptions& options, const std::optional<std::filesystem::path>& folder,
               Notes& notes) {
-  Model model = load_model(options, notes);
-  const Tensors inputs = model.inputs.tensors(model.inputs.sizes(options.sizes), options.seed);
-  Run run{.engine = options.engine, .load_time = model.load_time};
-
-  std::vector<std::string> names;
-  for (const Graph::Output& output : model.graph.outputs()) names.push_back(output.name);
-
-  std::optional<Context> context;
+  Run run{.engine = options.engine};
+  const auto run_once = [&](const Inputs& inputs, const auto& declared, const auto& call) {
+    const Tensors tensors = inputs.tensors(inputs.sizes(options.sizes), options.seed);
+    const Stopwatch running;
+    const Tensors outputs = call(tensors);
+    run.run_time = running.elapsed();
+    for (const auto& output : declared)
+      run.outputs.push_back(summarise(output.name, outputs.at(output.name)));
+  };
   if (options.engine == Engine::jit) {
-    const Stopwatch compiling;
-    context.emplace(compile(std::move(model.graph), options.compile));
-    run.compile_time = compiling.elapsed();
+    const CompiledModel model = compile_model(options, notes);
+    run.load_time = model.load_time;
+    run.compile_time = model.compile_time;
+    run.cache = model.cache;
+    run_once(model.inputs, model.program.outputs(),
+             [&](const Tensors& inputs) { return Context(model.program).run(inputs); });
+  } else {
+    const Model model = load_model(options, notes);
+    run.load_time = model.load_time;
+    run_once(model.inputs, model.graph.outputs(),
+             [&](const Tensors& inputs) { return interpret(model.graph, inputs); });
   }
-  const Stopwatch running;
-  const Tensors outputs = context ? context->run(inputs) : interpret(model.graph, inputs);
-  run.run_time = running.elapsed();
-
-  for (const std::string& name : names) run.outputs.push_back(summarise(name, outputs.at(name)));
   if (folder) save(run.outputs, *folder);
   return run;
 }

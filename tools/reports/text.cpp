@@ -93,7 +93,7 @@ std::string phases_text(const Inspection& inspection) {
 std::string steps_text(const Inspection& inspection) {
   Table table({">#", "back end", "computes", "result", ">tasks", "the model's nodes"});
   for (const auto& [number, step] : std::views::enumerate(inspection.steps)) {
-    const std::optional<std::int64_t> tasks = value_at(step.tasks, inspection.sizes);
+    const std::optional<std::int64_t> tasks = step.tasks.try_evaluate(inspection.sizes);
     table.add({to_string(number), step.backend, short_summary(step), format_as(step.result),
                tasks ? to_string(*tasks) : "varies", short_origins(step)});
   }
@@ -195,6 +195,11 @@ std::string as_text(const Run& run) {
                unless_zero(output.infinity_count), first_values(output.tensor),
                output.file.string()});
   }
+  if (run.cache == CacheOutcome::hit) {
+    return section("Outputs", table) + fmt::format("Read from the cache in {}, first run in {}.\n",
+                                                   human_time(run.load_time + run.compile_time),
+                                                   human_time(run.run_time));
+  }
   const std::string verb = run.engine == Engine::jit ? fmt::format("compiled in {}, first run",
                                                                    human_time(run.compile_time))
                                                      : "interpreted";
@@ -227,6 +232,13 @@ std::string as_text(const Benchmark& benchmark) {
 std::string as_text(const Optimisation& optimisation) {
   return passes_text(optimisation.passes) + rules_text(optimisation.passes) +
          fmt::format("Wrote '{}'.\n", printable(optimisation.file.string()));
+}
+
+std::string as_text(const Export& exported) {
+  return fmt::format("Wrote '{}' ({}) and '{}'.\n{} runs on {}{}, in an arena of {}.\n",
+                     printable(exported.object_file.string()), human_bytes(exported.object_bytes),
+                     printable(exported.header_file.string()), exported.function, exported.cpu,
+                     printable(at_sizes(exported.sizes)), human_bytes(exported.arena_bytes));
 }
 
 }  // namespace tenon::tools

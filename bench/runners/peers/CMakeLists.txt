@@ -9,7 +9,7 @@ set(link ${CMAKE_CURRENT_BINARY_DIR}/libonnxruntime.so.1)
 file(CREATE_LINK ${library} ${link} SYMBOLIC)
 tenon_runner(onnxruntime ${link})
 target_include_directories(runner-onnxruntime SYSTEM PRIVATE
-  ${TENON_ONNXRUNTIME_HEADERS}/include/onnxruntime/core/session)
+  ${TENON_ONNXRUNTIME}/include/onnxruntime/core/session)
 
 file(GLOB library ${packages}/openvino/libs/libopenvino.so.*)
 tenon_runner(openvino ${library})

@@ -81,7 +81,7 @@ OperatorTable activation_operators() {
       {"Shrink", import_shrink},
       {"Sigmoid", unary(sigmoid)},
       {"Softplus", unary(softplus)},
-      {"Softsign", unary([](Value x) { return x / (abs(x) + 1); })},
+      {"Softsign", unary(softsign)},
       {"SwiGLU", gated(import_swish)},
       {"Swish", import_swish},
       {"Tanh", unary(tanh)},

@@ -68,7 +68,7 @@ ConvOptions sliding(Call& call, Value x, std::span<const Dim> window) {
   for (std::size_t k = 0; mode != "NOTSET" && k < window.size(); ++k) {
     const Dim& size = x.shape()[k + 2];
     const Dim last_start = (ceil_divide(size, options.strides[k]) - 1) * options.strides[k];
-    const Dim reach = last_start + (window[k] - 1) * options.dilations[k] + 1;
+    const Dim reach = last_start + window_span(window[k], options.dilations[k]);
     const Dim total = mode == "VALID" ? 0 : max(reach - size, 0);
     options.pads_before[k] = (mode == "SAME_LOWER" ? total + 1 : total) / 2;
     options.pads_after[k] = total - options.pads_before[k];
@@ -124,7 +124,7 @@ Value import_conv_transpose(Call& call) {
   for (std::size_t k = 0; k < window.size(); ++k) {
     if (!wanted.empty() || mode.starts_with("SAME")) {
       const Dim stretched = x.shape()[k + 2] * options.strides[k];
-      const Dim span = (window[k] - 1) * options.dilations[k] + 1;
+      const Dim span = window_span(window[k], options.dilations[k]);
       const Dim total = stretched - options.strides[k] + span + extra[k] -
                         (wanted.empty() ? stretched : wanted[k]);
       options.pads_before[k] = max((mode == "SAME_UPPER" ? total : total + 1) / 2, 0);
@@ -202,7 +202,7 @@ Value import_max_unpool(Call& call) {
   const auto [strides, dilations, before, after, groups] = moves(call, x, window);
   Shape shape = x.shape();
   for (std::size_t k = 0; k < window.size(); ++k) {
-    const Dim span = (window[k] - 1) * dilations[k] + 1;
+    const Dim span = window_span(window[k], dilations[k]);
     shape[k + 2] = (shape[k + 2] - 1) * strides[k] + span - before[k] - after[k];
   }
   if (const Value given = call.optional_input(2)) shape = call.sizes(given);

@@ -4,12 +4,8 @@
 namespace tenon::importer {
 namespace {
 
-Value plus(Value x, Value optional) {
-  return optional ? x + optional : x;
-}
-
 Operator biased(Value (*activation)(Value)) {
-  return [=](Call& call) { return activation(plus(call.input(0), call.optional_input(1))); };
+  return [=](Call& call) { return activation(with_bias(call.input(0), call.optional_input(1))); };
 }
 
 Value import_quick_gelu(Call& call) {
@@ -38,7 +34,7 @@ double epsilon(Call& call) {
 
 /// The input with its bias, which is input `bias`, plus the skip connection.
 Value skip_sum(Call& call, int bias) {
-  const Value x = plus(call.input(0), call.optional_input(bias));
+  const Value x = with_bias(call.input(0), call.optional_input(bias));
   return x + call.input(1);
 }
 
@@ -92,7 +88,8 @@ Value attend(Call& call, Value queries, Value keys, Value values, const Dim& cac
   const Value penalty = Operand(call.real("mask_filter_value", -10000)).like(queries);
   const Dim length = size_along(keys, 2);
   if (mask)
-    options.bias = plus(where(visible_keys(mask, queries.shape()[0], length), 0, penalty), bias);
+    options.bias =
+        with_bias(where(visible_keys(mask, queries.shape()[0], length), 0, penalty), bias);
   if (call.flag("unidirectional")) {
     options.mask = causal_mask(call.graph(), size_along(queries, 2), length, cached);
   }
@@ -103,7 +100,7 @@ Results import_attention(Call& call) {
   expect(!call.flag("do_rotary") && !call.flag("past_present_share_buffer"),
          "do_rotary and past_present_share_buffer are not supported");
   const auto heads = call.required<std::int64_t>("num_heads");
-  const Value projected = plus(matmul(call.input(0), call.input(1)), call.optional_input(2));
+  const Value projected = with_bias(matmul(call.input(0), call.input(1)), call.optional_input(2));
   Shape widths = to_shape(call.integers("qkv_hidden_sizes"));
   if (widths.empty()) widths.assign(3, size_along(projected, -1) / 3);
   expect(widths.size() == 3, "its qkv_hidden_sizes need 3 entries");

@@ -92,10 +92,6 @@ Value integer_product(Call& call, int zeros) {
                         aligned(zero_point(call, zeros + 1, right.element_type()), right, -1));
 }
 
-Value with_bias(Value x, Value bias) {
-  return bias ? x + bias : x;
-}
-
 Value import_matmul_integer_to_float(Call& call) {
   const Value scale = aligned(call.input(2), call.input(0), -2) * call.input(3);
   return with_bias(cast(integer_product(call, 4), f32) * scale, call.optional_input(6));
@@ -187,7 +183,7 @@ Value local_average(Call& call, Value x) {
 }
 
 Value leaky(Call& call, Value x) {
-  return where(x < 0, x * call.real("alpha", 0.01), x);
+  return leaky_relu(x, call.real("alpha", 0.01));
 }
 
 Value linear_softmax(Call& call, Value x) {

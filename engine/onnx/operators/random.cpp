@@ -18,12 +18,14 @@ Value key(Call& call) {
 using Distribution = Value (*)(Call&, const Shape&, ElementType);
 
 Value normal(Call& call, const Shape& shape, ElementType type) {
-  return random_normal(key(call), shape, type) * call.real("scale", 1) + call.real("mean", 0);
+  const Value drawn = random_normal(key(call), shape, is_half(type) ? f32 : type);
+  return cast(drawn * call.real("scale", 1) + call.real("mean", 0), type);
 }
 
 Value uniform(Call& call, const Shape& shape, ElementType type) {
   const double low = call.real("low", 0);
-  return random_uniform(key(call), shape, type) * (call.real("high", 1) - low) + low;
+  const Value drawn = cast(random_uniform(key(call), shape, type), is_half(type) ? f32 : type);
+  return cast(drawn * (call.real("high", 1) - low) + low, type);
 }
 
 Operator of_shape(Distribution draw) {

@@ -34,12 +34,11 @@ class Parameters {
 Activation activation(std::string name, Parameters& alphas, Parameters& betas) {
   for (char& letter : name)
     letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  const std::map<std::string_view, Value (*)(Value)> plain{
-      {"relu", relu},
-      {"sigmoid", sigmoid},
-      {"softplus", softplus},
-      {"softsign", [](Value x) { return x / (abs(x) + 1); }},
-      {"tanh", tanh}};
+  const std::map<std::string_view, Value (*)(Value)> plain{{"relu", relu},
+                                                           {"sigmoid", sigmoid},
+                                                           {"softplus", softplus},
+                                                           {"softsign", softsign},
+                                                           {"tanh", tanh}};
   if (plain.contains(name)) return plain.at(name);
   if (name == "elu") return [alpha = alphas.take(1)](Value x) { return elu(x, alpha); };
   if (name == "leakyrelu") {

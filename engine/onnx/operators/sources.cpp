@@ -12,10 +12,10 @@ Tensor constant_attribute(Call& call) {
     return Tensor::scalar(static_cast<float>(call.real("value_float", 0)));
   }
   if (const auto list = call.find<Extents>("value_ints")) {
-    return Tensor::of({std::ssize(*list)}, *list);
+    return Tensor::list(*list);
   }
   if (const auto list = call.find<std::vector<float>>("value_floats")) {
-    return Tensor::of({std::ssize(*list)}, *list);
+    return Tensor::list(*list);
   }
   if (!call.node().attributes.contains("value")) call.check_all_read();  // Strings or sparse data.
   return call.required<Tensor>("value");

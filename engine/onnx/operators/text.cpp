@@ -85,7 +85,7 @@ Value import_tf_idf_vectorizer(Call& call) {
   const std::string mode = call.choice("mode", {"TF", "IDF", "TFIDF"});
   if (mode == "IDF") counts = minimum(counts, 1);
   if (const auto weights = call.find<std::vector<float>>("weights"); weights && mode != "TF") {
-    counts = counts * call.graph().constant(Tensor::of({std::ssize(*weights)}, *weights));
+    counts = counts * call.graph().constant(Tensor::list(*weights));
   }
   return x.rank() == 1 ? squeeze(counts, {0}) : counts;
 }

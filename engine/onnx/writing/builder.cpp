@@ -61,7 +61,7 @@ Name Builder::constant(const Tensor& tensor) {
 }
 
 Name Builder::integers(const Extents& numbers) {
-  return constant(Tensor::of({std::ssize(numbers)}, numbers));
+  return constant(Tensor::list(numbers));
 }
 
 Name Builder::cast(const Name& x, ElementType type) {

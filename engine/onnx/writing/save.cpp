@@ -2,10 +2,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <fstream>
-#include <system_error>
 
+#include <tenon/internal/files.hpp>
 #include <tenon/onnx.hpp>
 #include <tenon/shape_binder.hpp>
 
@@ -17,26 +15,6 @@ namespace {
 
 using namespace exporter;
 namespace fs = std::filesystem;
-
-/// Writes beside `path` and then renames, so that a failure leaves an older file whole, and a graph
-/// that has it mapped is not disturbed.
-void write_file(const fs::path& path, const std::function<void(std::ostream&)>& write) {
-  const fs::path draft = fs::path(path) += ".unfinished";
-  std::ofstream file(draft, std::ios::binary);
-  if (file) write(file);
-  file.close();
-  std::error_code error(file ? 0 : errno, std::generic_category());
-  if (file) fs::rename(draft, path, error);
-  if (file && !error) return;
-  std::error_code ignored;
-  fs::remove(draft, ignored);
-  throw InputError(fmt::format("'{}' cannot be written: {}", path.string(), error.message()));
-}
-
-std::string_view bytes_of(const Tensor& tensor) {
-  return {reinterpret_cast<const char*>(tensor.data()),
-          static_cast<std::size_t>(tensor.byte_size())};
-}
 
 Name unused_prefix(const Graph& graph) {
   Names names;
@@ -79,11 +57,11 @@ void write_constants(const ModelParts& parts, onnx::GraphProto& proto, std::ostr
     initializer.set_name(name);
     describe_tensor(tensor, initializer);
     if (!external || tensor.byte_size() < page) {
-      initializer.set_raw_data(bytes_of(tensor));
+      initializer.set_raw_data(tensor.bytes());
       continue;
     }
-    const std::int64_t offset = (ceil_divide(std::int64_t{external->tellp()}, page) * page).value();
-    external->seekp(offset) << bytes_of(tensor);
+    const std::int64_t offset = round_up(std::int64_t{external->tellp()}, page).value();
+    external->seekp(offset) << tensor.bytes();
     initializer.set_data_location(onnx::TensorProto::EXTERNAL);
     for (const auto& [key, value] : {std::pair{"location", location},
                                      {"offset", std::to_string(offset)},
@@ -133,7 +111,7 @@ void save_onnx_tensor(const fs::path& path, const Tensor& tensor, const std::str
   onnx::TensorProto proto;
   proto.set_name(name);
   describe_tensor(tensor, proto);
-  proto.set_raw_data(bytes_of(tensor));
+  proto.set_raw_data(tensor.bytes());
   write_file(path, [&](std::ostream& file) {
     if (!proto.SerializeToOstream(&file)) file.setstate(std::ios::failbit);
   });

@@ -73,7 +73,7 @@ class Respelling {
   }
 
   Value operator()(const Window& window) const {
-    const Dim span = (window.size - 1) * window.dilation + 1;
+    const Dim span = window_span(window.size, window.dilation);
     const Dim count = (x_[0].shape()[window.axis] - span) / window.stride + 1;
     const Value places =
         unsqueeze(spaced(count, window.stride), {1}) + spaced(window.size, window.dilation);
@@ -173,11 +173,7 @@ Graph writable(const Graph& graph) {
     if (const Value other = std::visit(Respelling(rewriter.operands(node)), node.primitive)) {
       return rewriter.replace(node.result(), reshape(other, node.result().shape()));
     }
-    Primitive primitive = node.primitive;
-    for (std::shared_ptr<const Graph>* region : regions(primitive)) {
-      *region = std::make_shared<const Graph>(writable(**region));
-    }
-    rewriter.copy(node, std::move(primitive));
+    rewriter.copy(node, with_regions(node.primitive, writable));
   });
 }
 

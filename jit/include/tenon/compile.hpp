@@ -2,10 +2,14 @@
 
 #include <chrono>
 #include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include <tenon/graph.hpp>
+#include <tenon/host_arena.hpp>
 #include <tenon/instruction_set.hpp>
 #include <tenon/passes.hpp>
 #include <tenon/program.hpp>
@@ -35,7 +39,22 @@ struct CompileOptions {
   /// Keeps each kernel's LLVM IR and assembly for `Program::steps`, which doubles the time to
   /// compile.
   bool lists_code = false;
+  /// Once the shapes are bound, a run makes no allocation, takes no lock and makes no system call.
+  /// It uses generated code on the calling thread, whatever `threads` and `kernels` say. A graph
+  /// for which that cannot hold is a GraphError.
+  bool realtime = false;
+  /// Runs take subnormal numbers for zero, which spares some CPUs a hundred cycles for each.
+  bool flush_denormals = false;
+  /// Where code and packed weights are kept for later processes. Empty means no cache. It is made
+  /// if need be, and refused if other users can write to it.
+  std::filesystem::path cache_folder{};
+  /// Beyond this, the entries that have gone unused longest are dropped.
+  std::int64_t cache_limit_bytes = std::int64_t{4} << 30;
+  /// The host's `tbb::task_arena`, to compile and run in. `threads` is then at most its size.
+  std::optional<HostArena> arena{};
 };
+
+enum class CacheOutcome : std::uint8_t { unused, hit, stored, not_stored };
 
 /// What compiling did, and how long it took.
 struct CompileReport {
@@ -48,15 +67,34 @@ struct CompileReport {
   std::vector<Phase> phases;
   /// The number of functions generated. Steps that do the same work share one.
   int distinct_kernels = 0;
+  CacheOutcome cache = CacheOutcome::unused;
+  std::string cache_complaint{};  ///< Why the program was not stored.
 };
 
 /// Optimises the graph and generates its code. The program runs on any shapes that the graph's
-/// symbols allow without compiling again, and does not need the graph afterwards.
+/// symbols allow without compiling again, and does not need the graph afterwards. Any number of
+/// threads may compile at once.
 Program compile(const Graph& graph, const CompileOptions& options = {},
                 CompileReport* report = nullptr);
 
 /// As above, but frees each of the graph's weights as soon as it is packed, so that few are ever in
 /// memory twice. The graph is left empty.
 Program compile(Graph&& graph, const CompileOptions& options = {}, CompileReport* report = nullptr);
+
+/// A graph that need not be loaded if the cache has its program. `compile_onnx` uses one.
+struct GraphSource {
+  struct Loaded {
+    Graph graph;
+    /// Whether it has turned out to depend on more than the files' contents and the settings.
+    bool has_other_causes = false;
+  };
+
+  std::vector<std::filesystem::path> files;
+  std::string settings;
+  std::function<Loaded()> load;
+};
+
+Program compile(const GraphSource& source, const CompileOptions& options = {},
+                CompileReport* report = nullptr);
 
 }  // namespace tenon

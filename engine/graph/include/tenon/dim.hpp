@@ -80,6 +80,8 @@ class Dim {
   Dim recombined() const;
   /// Throws InternalError if a symbol is not bound.
   std::int64_t evaluate(const Bindings& bindings) const;
+  /// Nothing if a symbol is not bound.
+  std::optional<std::int64_t> try_evaluate(const Bindings& bindings) const;
 
   friend Dim operator+(const Dim& left, const Dim& right);
   friend Dim operator*(const Dim& left, const Dim& right);
@@ -115,6 +117,8 @@ Dim operator/(const Dim& left, const Dim& right);
 /// `left - left / right * right`.
 Dim operator%(const Dim& left, const Dim& right);
 Dim ceil_divide(const Dim& left, const Dim& right);
+/// The least multiple of `step` that is not below `value`.
+Dim round_up(const Dim& value, const Dim& step);
 Dim min(const Dim& left, const Dim& right);
 Dim max(const Dim& left, const Dim& right);
 Dim clamp(const Dim& value, const Dim& low, const Dim& high);
@@ -136,6 +140,8 @@ using Shape = std::vector<Dim>;
 
 Shape to_shape(std::span<const std::int64_t> extents);
 bool is_static(std::span<const Dim> shape);
+/// `shape` with axes of size 1 in front, up to `rank`.
+Shape with_leading_ones(Shape shape, int rank);
 Dim product(std::span<const Dim> shape);
 Extents evaluate(std::span<const Dim> shape, const Bindings& bindings = {});
 /// As in "[batch, 32]".

@@ -97,6 +97,9 @@ struct Requirement {
   std::string context;  ///< Who needs it, and why.
 };
 
+/// As in "n <= 512".
+std::string format_as(const Requirement& requirement);
+
 /// Says that some primitives stand for a library operator, such as Softmax.
 struct OperatorRecord {
   std::string name;
@@ -190,6 +193,9 @@ class Graph {
   struct State;
   std::unique_ptr<State> state_;
 };
+
+/// How many products a MatMul or a Conv sums for each element of its result.
+Dim contraction_depth(const Node& node);
 
 /// The symbols that `node` reads: in its attributes, its operands' and results' shapes, and its
 /// regions.

@@ -22,6 +22,7 @@ struct TensorType {
   ElementType element = f32;
   Shape shape;
 
+  Dim bytes() const { return product(shape) * size_of(element); }
   bool operator==(const TensorType&) const = default;
 };
 
@@ -36,6 +37,11 @@ std::string_view format_as(Reduction reduction);
 ScalarOperation combiner(Reduction reduction);
 /// The result over no elements: 0, 1, or the type's extreme (infinite for floats).
 Tensor identity(Reduction reduction, ElementType type);
+
+/// How many elements lie from a window's first tap to its last.
+inline Dim window_span(const Dim& size, const Dim& dilation) {
+  return (size - 1) * dilation + 1;
+}
 
 /// The operations that a graph is made of. Axes are counted from 0 and never negative.
 namespace primitive {
@@ -201,9 +207,8 @@ struct If {
 /// - (carried..., scanned..., arguments...), if `is_counted`: exactly `iterations` times, which is
 ///   the length of each scanned operand's first axis.
 /// - (limit, condition, carried..., arguments...): while the boolean scalar condition holds, at
-/// most
-///   `limit` (an i64 scalar) times. The body gives the next condition ahead of its other results,
-///   and `iterations` is a new symbol.
+///   most `limit` (an i64 scalar) times. The body gives the next condition ahead of its other
+///   results, and `iterations` is a new symbol.
 ///
 /// The body takes (iteration, carried..., an item of each scanned..., arguments...) and gives
 /// (carried..., collected...). The results are the same, with what was collected stacked along a

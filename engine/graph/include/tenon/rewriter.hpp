@@ -52,4 +52,11 @@ class Rewriter {
 /// A separate graph with the same nodes, but for `changes`. Constants' elements are shared.
 Graph clone(const Graph& graph, const Rewriter::Changes& changes = {});
 
+/// `primitive`, with each of its regions passed through `transform`.
+Primitive with_regions(Primitive primitive, const std::function<Graph(const Graph&)>& transform);
+
+/// Copies the nodes of `region` into `graph`, over `arguments`, and returns what it gives.
+std::vector<Value> inline_region(const Graph& region, Graph& graph,
+                                 std::span<const Value> arguments);
+
 }  // namespace tenon

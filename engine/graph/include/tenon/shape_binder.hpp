@@ -29,6 +29,8 @@ class ShapeBinder {
 
   /// Throws InputError for a requirement that fails. Skips those whose symbols lack values.
   void check(std::span<const Requirement> requirements) const;
+  /// Whether that would pass.
+  bool satisfies(std::span<const Requirement> requirements) const;
 
   /// Throws InputError unless `tensor` has exactly this type.
   void check(const std::string& source, const TensorType& type, const TensorView& tensor) const;

@@ -17,4 +17,7 @@ Tensors interpret(const Graph& graph, const Tensors& inputs);
 /// The results of one node that is no input, and that uses no symbols but those it binds itself.
 std::vector<Tensor> interpret(const Node& node, std::span<const Tensor> operands);
 
+/// The elements, as a cast gives them.
+Tensor converted(const Tensor& tensor, ElementType type);
+
 }  // namespace tenon

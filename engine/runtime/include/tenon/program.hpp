@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include <tenon/primitives.hpp>
+#include <tenon/graph.hpp>
 
 namespace tenon {
 
@@ -68,6 +68,8 @@ class Program {
 
   std::span<const primitive::Input> inputs() const;
   std::span<const OutputDeclaration> outputs() const;
+  /// What the sizes must satisfy, beyond the inputs' types.
+  std::span<const Requirement> requirements() const;
   /// The most threads that a run uses.
   int threads() const;
 
@@ -75,6 +77,9 @@ class Program {
   std::vector<StepDescription> steps() const;
   /// The bytes of the weights that the program holds.
   std::int64_t constant_bytes() const;
+  /// For a real-time program: the bytes of arena that a Context needs at these values of the
+  /// inputs' symbols.
+  std::int64_t required_bytes(const Bindings& sizes = {}) const;
   /// Plans the memory for the given values of the inputs' symbols.
   MemoryDescription memory(const Bindings& sizes = {}) const;
 

@@ -22,6 +22,12 @@ class InputError : public Error {
   using Error::Error;
 };
 
+/// A run that its stop token has ended.
+class Cancelled : public Error {
+ public:
+  Cancelled() : Error("the run was cancelled") {}
+};
+
 /// A fault in Tenon itself, caught by one of its own checks.
 class InternalError : public Error {
  public:

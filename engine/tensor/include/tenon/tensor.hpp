@@ -10,6 +10,7 @@
 #include <ranges>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <tenon/element_type.hpp>
@@ -29,7 +30,9 @@ std::int64_t element_count(std::span<const std::int64_t> extents);
 /// A type with its extents, as in "f32[2, 3]".
 std::string describe(ElementType type, std::span<const std::int64_t> extents);
 
-/// `bytes` of uninitialised memory, aligned to 64, and on huge pages if it is large.
+inline constexpr std::int64_t cache_line = 64;
+
+/// `bytes` of uninitialised memory, aligned to a cache line, and on huge pages if it is large.
 std::shared_ptr<std::byte> allocate(std::int64_t bytes);
 
 /// A dense row-major array in someone else's memory. Making or copying one allocates nothing.
@@ -101,6 +104,11 @@ class Tensor {
   static Tensor of(Extents extents, std::initializer_list<T> elements) {
     return of(std::move(extents), std::span(elements));
   }
+  /// A copy of `elements`, with one axis.
+  template <std::ranges::sized_range Range>
+  static Tensor list(const Range& elements) {
+    return of({std::ranges::ssize(elements)}, elements);
+  }
   template <Element T>
   static Tensor scalar(T element) {
     return of({}, {element});
@@ -115,6 +123,11 @@ class Tensor {
 
   std::byte* data() { return data_.get(); }
   const std::byte* data() const { return data_.get(); }
+  std::string_view bytes() const {
+    return {reinterpret_cast<const char*>(data()), static_cast<std::size_t>(byte_size())};
+  }
+  /// Whether the elements are someone else's, who may free them.
+  bool is_borrowed() const { return data_.use_count() == 0; }
 
   /// The elements. Throws InputError unless T is their type.
   template <Element T>
@@ -154,6 +167,10 @@ class Tensor {
 
 TensorView view(Tensor& tensor);
 TensorView view(const Tensor& tensor);
+
+bool has_nan(const Tensor& tensor);
+/// Whether it holds no NaN and no infinity.
+bool all_finite(const Tensor& tensor);
 
 /// The type, the extents and the first few elements.
 std::string format_as(const Tensor& tensor);

@@ -3,8 +3,10 @@
 
 #include <tenon/compare.hpp>
 #include <tenon/compile.hpp>
+#include <tenon/compile_onnx.hpp>
 #include <tenon/context.hpp>
 #include <tenon/dead_constants.hpp>
+#include <tenon/export.hpp>
 #include <tenon/gradient.hpp>
 #include <tenon/graph.hpp>
 #include <tenon/interface.hpp>

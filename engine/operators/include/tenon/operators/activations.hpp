@@ -18,6 +18,8 @@ Value gelu_tanh(Value x);
 Value silu(Value x);
 /// `log(1 + exp(x))`.
 Value softplus(Value x);
+/// `x / (|x| + 1)`.
+Value softsign(Value x);
 Value mish(Value x);
 /// `slope * x + offset`, clipped to lie between 0 and 1.
 Value hard_sigmoid(Value x, double slope = 1.0 / 6, double offset = 0.5);

@@ -65,6 +65,8 @@ std::vector<Value> split(Value x, int axis, const Shape& sizes);
 
 /// Surrounds `x` with a scalar. There is an amount for each axis, and a negative one crops.
 Value pad(Value x, const Shape& before, const Shape& after, Operand fill = 0);
+/// The same with zeros, along one axis.
+Value pad_along(Value x, int axis, const Dim& before, const Dim& after);
 
 /// Where padding comes from. Two places before `1 2 3` hold `1 1`, `3 2` or `2 3`.
 enum class PadMode : std::uint8_t { edge, reflect, wrap };

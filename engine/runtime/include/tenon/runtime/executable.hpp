@@ -10,28 +10,13 @@
 #include <vector>
 
 #include <tenon/graph.hpp>
+#include <tenon/host_arena.hpp>
 #include <tenon/program.hpp>
+#include <tenon/runtime/buffer.hpp>
 
 namespace tenon::runtime {
 
 struct Block;
-
-/// Memory that steps read and write.
-struct Buffer {
-  enum class Home : std::uint8_t {
-    input,     ///< The caller's.
-    output,    ///< The caller's if bound, and otherwise the Context's.
-    constant,  ///< The Program's.
-    arena,     ///< Planned, and reused once it is dead.
-    held,      ///< Provided by the step that writes it: a host call, or one that learns its size.
-  };
-
-  Home home = Home::arena;
-  TensorType type;  ///< Gives the size. Only generated code knows the layout of an arena buffer.
-  Tensor constant;
-
-  Dim bytes() const { return product(type.shape) * size_of(type.element); }
-};
 
 /// Runs the tasks from `begin` up to `end`. `buffers` holds the step's reads, then its writes.
 /// Returns 0, or one more than the number of a fault.
@@ -102,10 +87,18 @@ struct Block {
   std::vector<Step> steps;
 };
 
+/// Visits the block, and then those of its branches and loops.
+void for_each_block(const Block& block, const std::function<void(const Block&)>& visitor);
+
+/// How errors speak of a step.
+std::string name_of(const Step& step);
+
 struct Executable {
   Block main;
   int threads = 1;
   bool poison = false;
+  bool is_realtime = false;
+  bool flushes_subnormals = false;
   std::vector<std::string> objects;         ///< Object files.
   std::vector<std::string> function_names;  ///< By KernelCall::function.
   std::vector<KernelText> listings;         ///< Likewise.
@@ -125,6 +118,7 @@ struct Linkage {
   std::shared_ptr<void> code_owner;
   std::unique_ptr<LibraryRoutine> (*prepare_library_call)(const LibraryCall&, const Bindings&,
                                                           int threads) = nullptr;
+  std::optional<HostArena> arena{};
 };
 
 }  // namespace tenon::runtime

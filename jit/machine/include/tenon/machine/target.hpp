@@ -22,4 +22,7 @@ struct Target {
 /// This machine's CPU, less the instructions beyond `cap`.
 Target host_target(InstructionSet cap = InstructionSet::native);
 
+/// An x86-64 CPU by the name that compilers know it by. Throws InputError for any other name.
+Target named_target(const std::string& cpu);
+
 }  // namespace tenon::jit

@@ -41,6 +41,7 @@ struct Benchmark {
   BenchOptions options;
   Seconds load_time{};
   Seconds compile_time{};
+  CacheOutcome cache = CacheOutcome::unused;
   /// One for each size of the sweep, or else just one.
   std::vector<Measurement> measurements;
   /// Of the whole process, loading and compiling included.

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include <tenon/graph.hpp>
+#include <tenon/program.hpp>
 
 namespace tenon::tools {
 
@@ -24,7 +24,7 @@ Tensor random_tensor(ElementType type, Extents extents, std::uint64_t seed, std:
 
 /// Converts f64 that is given for f32, and i32 for i64. Other types and unknown names are left for
 /// the run to refuse.
-void convert_inputs(Tensors& given, const Graph& graph, Notes& notes);
+void convert_inputs(Tensors& given, std::span<const primitive::Input> inputs, Notes& notes);
 
 /// Sizes for one symbolic dimension, to be tried in turn with one compiled program.
 struct Sweep {
@@ -36,6 +36,7 @@ struct Sweep {
 class Inputs {
  public:
   Inputs(const Graph& graph, Tensors given, Notes& notes);
+  Inputs(const Program& program, Tensors given, Notes& notes);
 
   const std::vector<primitive::Input>& declarations() const { return declarations_; }
 

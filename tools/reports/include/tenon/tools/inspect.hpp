@@ -11,9 +11,6 @@
 
 namespace tenon::tools {
 
-/// The value of `dim`, unless it uses a symbol that only a run can bind.
-std::optional<std::int64_t> value_at(const Dim& dim, const Bindings& sizes);
-
 /// Which long listings to include.
 struct InspectOptions {
   bool each_pass = false;  ///< The graph as loaded, and after each pass.

@@ -16,6 +16,8 @@ namespace tenon::tools {
 enum class Engine : std::uint8_t { jit, interpreter };
 
 std::string_view format_as(Engine engine);
+/// "unused", "hit", "stored" or "not stored".
+std::string_view name_of(CacheOutcome outcome);
 
 struct ModelOptions {
   std::filesystem::path path;
@@ -48,5 +50,16 @@ Tensors load_named_tensors(std::span<const std::string> texts, std::span<const s
 /// Reads the model and the input files. Throws InputError for a name that is no input's, or that is
 /// given twice.
 Model load_model(const ModelOptions& options, Notes& notes);
+
+struct CompiledModel {
+  Program program;
+  Inputs inputs;
+  Seconds load_time;
+  Seconds compile_time;
+  CacheOutcome cache;
+};
+
+/// The same, and compiles the model. A hit in the cache may spare loading it.
+CompiledModel compile_model(const ModelOptions& options, Notes& notes);
 
 }  // namespace tenon::tools

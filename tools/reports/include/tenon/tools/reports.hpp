@@ -5,6 +5,7 @@
 
 #include <tenon/tools/bench.hpp>
 #include <tenon/tools/check.hpp>
+#include <tenon/tools/export.hpp>
 #include <tenon/tools/inspect.hpp>
 #include <tenon/tools/optimize.hpp>
 #include <tenon/tools/run.hpp>
@@ -17,6 +18,7 @@ std::string as_text(const Inspection& inspection);
 std::string as_text(const Benchmark& benchmark);
 std::string as_text(const Check& check);
 std::string as_text(const Optimisation& optimisation);
+std::string as_text(const Export& exported);
 /// What differs, and why.
 std::string findings(const Comparison& comparison);
 
@@ -27,6 +29,7 @@ std::string as_json(const Inspection& inspection);
 std::string as_json(const Benchmark& benchmark);
 std::string as_json(const Check& check);
 std::string as_json(const Optimisation& optimisation);
+std::string as_json(const Export& exported);
 
 std::string as_graphviz(const Graph& graph);
 

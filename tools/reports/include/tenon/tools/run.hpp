@@ -31,6 +31,7 @@ struct Run {
   Seconds load_time{};
   Seconds compile_time{};
   Seconds run_time{};
+  CacheOutcome cache = CacheOutcome::unused;
   std::vector<OutputSummary> outputs;  ///< In the graph's order.
 };
 

@@ -44,7 +44,7 @@ struct TimingOptions {
   /// A sleep before each call, which is not timed.
   Seconds spacing{};
   /// Gives the number of heap allocations that the process has made so far.
-  std::function<std::int64_t()> count_allocations;
+  std::function<std::int64_t()> count_allocations = [] { return 0; };
 };
 
 struct Timing {

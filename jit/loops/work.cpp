@@ -1,4 +1,4 @@
-#include "fusion/work.hpp"
+#include "loops/work.hpp"
 
 #include <algorithm>
 #include <cmath>

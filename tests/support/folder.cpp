@@ -1,4 +1,4 @@
-#include "folder.hpp"
+#include <support/folder.hpp>
 
 #include <catch2/catch_test_macros.hpp>
 #include <cstdlib>

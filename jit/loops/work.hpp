@@ -4,6 +4,8 @@
 #include <variant>
 #include <vector>
 
+#include <tenon/runtime/executable.hpp>
+
 #include "loops/stage.hpp"
 
 namespace tenon::jit {

@@ -11,7 +11,7 @@ namespace tenon {
 /// and go straight back.
 std::shared_ptr<std::byte> allocate_pages(std::int64_t bytes);
 
-/// Whether `data` is the start of such pages, so that a tensor there is known to own its elements.
+/// Whether `data` is the start of such pages, and thus of no mapped file.
 bool starts_pages(const std::byte* data);
 
 /// While it lives, `allocate` on this thread is `allocate_pages`, so new tensors suit as weights.
