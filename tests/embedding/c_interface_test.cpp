@@ -14,9 +14,9 @@ struct Handles {
   explicit Handles(const TenonOptions& options = {}) {
     const Folder folder;
     Graph source;
-    const Value x = source.input("x", f32, {"n", 2});
-    source.output("total", source.input("old", f32, {2}) + sum(x, {0}));
-    source.output("twice", x * 2);
+    const Value rows = source.input("x", f32, {"n", 2});
+    source.output("total", source.input("old", f32, {2}) + sum(rows, {0}));
+    source.output("twice", rows * 2);
     save_onnx(folder / "model.onnx", source);
     const std::string bytes = folder.read("model.onnx");
     TenonGraph* graph = nullptr;

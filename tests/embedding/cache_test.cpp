@@ -23,16 +23,16 @@ struct Cache {
     options.cache_folder = path;
     CompileReport report;
     const Tensors inputs = Random(1).inputs(graph, {{"n", 9}});
-    CHECK_CLOSE(Context(compile(graph, options, &report)).run(inputs), interpret(graph, inputs),
-                rounding);
+    Context context(compile(graph, options, &report));
+    CHECK_CLOSE(context.run(inputs), interpret(graph, inputs), rounding);
     return report.cache;
   }
 
   /// The same for a file.
   CacheOutcome use(const std::string& model, const Tensors& inputs) const {
     CompileReport report;
-    CHECK_CLOSE(Context(compile_onnx(model, {.cache_folder = path}, inputs, &report)).run(inputs),
-                interpret(load_onnx(model, inputs), inputs), rounding);
+    Context context(compile_onnx(model, {.cache_folder = path}, inputs, &report));
+    CHECK_CLOSE(context.run(inputs), interpret(load_onnx(model, inputs), inputs), rounding);
     return report.cache;
   }
 

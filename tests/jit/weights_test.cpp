@@ -48,8 +48,17 @@ TEST_CASE("a weight that the optimiser computes lies in pages of its own") {
   CHECK_FALSE(starts_pages(allocate(table_bytes).get()));
 }
 
+TEST_CASE("a borrowed default is copied") {
+  Tensor value = Tensor::scalar(1.0F);
+  Graph graph;
+  graph.output("y", graph.input("x", f32, {}, Tensor::borrow(view(value))));
+  const Program program = compile(graph);
+  value.elements<float>()[0] = 2;
+  CHECK(Context(program).run({}).at("y") == Tensor::scalar(1.0F));
+}
+
 TEST_CASE("a borrowed table is copied") {
-  Tensor table = table_at(allocate(table_bytes));
+  Tensor table = table_at(allocate_pages(table_bytes));
   const Tensors expected = interpret(look_up(table), ids);
   const Program program = compile(look_up(Tensor::borrow(view(table))));
   std::ranges::fill(table.elements<float>(), 0);

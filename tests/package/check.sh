@@ -37,6 +37,10 @@ cpack --config "$3/CPackConfig.cmake" -B .
 mkdir moved
 tar --extract --file tenon-*.tar.gz --directory moved --strip-components 1
 package=$work/moved
+for file in "$3/bin/tenon" "$package"/bin/tenon "$package"/lib*/libtenon.so; do
+  # An empty entry in a search path would load libraries from the current folder.
+  [[ $(readelf --dynamic "$file" | grep PATH) != *@('[:'|::|:']')* ]]
+done
 expect probabilities "$package/bin/tenon" run $model
 # All that it loads comes from the package, but for the C library.
 [[ -z $(ldd "$package/bin/tenon" | grep '=>' | grep -vF "$package" | grep -vE 'lib(c|m|dl|rt|pthread)\.so') ]]

@@ -109,4 +109,12 @@ TEST_CASE("a custom operator is folded unless it has effects") {
   CHECK(interpret(graph, {}).at("y") == floats({13}));
 }
 
+TEST_CASE("an input whose size others decide is frozen only once that is fixed") {
+  Graph graph;
+  graph.input("x", f32, {"n"});
+  graph.output("y", graph.input("pairs", f32, {Dim("n") * 2}));
+  CHECK_THROWS_AS(freeze(graph, "pairs", counting({4})), InputError);
+  CHECK(freeze(with_sizes(graph, {{"n", 2}}), "pairs", counting({4})).inputs().size() == 1);
+}
+
 }  // namespace tenon::test

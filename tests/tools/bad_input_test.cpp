@@ -9,9 +9,14 @@ void check_refused(const Words& arguments, const Words& causes) {
   CAPTURE(arguments, outcome.errors);
   CHECK(outcome.status == 2);
   CHECK(outcome.output.empty());
-  CHECK(outcome.errors.rfind("error: ") == 0);
+  CHECK(outcome.errors.starts_with("error: "));
+  CHECK(outcome.errors.find('\n') == outcome.errors.size() - 1);
   CHECK_THAT(outcome.errors, !ContainsSubstring("note: "));
   for (const std::string& cause : causes) CHECK_THAT(outcome.errors, ContainsSubstring(cause));
+}
+
+TEST_CASE("a line break in a name does not start a new line of the message") {
+  check_refused({"run", demo_model, "--keep", "a\nerror: b"}, {"a\\nerror: b"});
 }
 
 void check_all_commands_refuse(const std::string& model, const Words& causes) {

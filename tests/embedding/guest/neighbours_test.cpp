@@ -1,4 +1,5 @@
 // Tenon in one process with ONNX Runtime, and with a shared LLVM of the same version as its own.
+#include <llvm-c/Core.h>
 #include <llvm-c/IRReader.h>
 #include <llvm-c/LLJIT.h>
 #include <llvm-c/Target.h>

@@ -2,6 +2,8 @@
 #include <cstdlib>
 #include <fstream>
 
+#include <support/folder.hpp>
+
 #include "models.hpp"
 
 namespace tenon::test {
@@ -9,27 +11,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using namespace std::string_literals;
-
-class Folder {
- public:
-  Folder() {
-    std::string pattern = (fs::temp_directory_path() / "tenon-XXXXXX").string();
-    REQUIRE(mkdtemp(pattern.data()) != nullptr);
-    path_ = pattern;
-  }
-  Folder(const Folder&) = delete;
-  Folder& operator=(const Folder&) = delete;
-  ~Folder() { fs::remove_all(path_); }
-
-  const fs::path& path() const { return path_; }
-  fs::path write(const std::string& name, const std::string& bytes) const {
-    std::ofstream(path_ / name, std::ios::binary) << bytes;
-    return path_ / name;
-  }
-
- private:
-  fs::path path_;
-};
 
 // Protobuf's wire format, for numbers and lengths below 128.
 std::string number(int field, int value) {
@@ -165,15 +146,13 @@ TEST_CASE_METHOD(Folder, "a model loads from memory") {
 }
 
 TEST_CASE("unsupported operators are listed together, by node") {
-  CHECK_THROWS_WITH(
-      load(R"((bool c, float x) => (y) {
+  CHECK_THROWS_WITH(load(R"((bool c, float x) => (y) {
     [first] a = StringSplit(x)
     b = com.example.Relu(a)
     y = If(c) <then_branch = t () => (r) { [inner] r = StringSplit(b) }, else_branch = e () => (b) {}>
   })"),
-      "the model uses operators that Tenon does not support; export it without them:\n"
-      "  StringSplit, in nodes 'first', 'inner'\n"
-      "  com.example.Relu, in node 'Relu:b'");
+                    "the model uses operators that Tenon does not support; export it without them: "
+                    "StringSplit, in nodes 'first', 'inner'; com.example.Relu, in node 'Relu:b'");
 }
 
 TEST_CASE("ill-formed models") {

@@ -139,6 +139,26 @@ TEST_CASE("norms") {
               floats({1, 2}, {1.0F / 6, 0.4F}));
 }
 
+TEST_CASE("random halves have their type, and uniform ones stay below 1") {
+  for (const auto& [code, type] : {std::pair("10", f16), {"16", bf16}}) {
+    const std::string attributes =
+        std::string("<seed = 1.0, shape = [100000], dtype = ") + code + ">()";
+    const Tensor uniform = compute("y = RandomUniform" + attributes, floats({0}), 22);
+    CHECK(uniform.type() == type);
+    const Tensor wide = converted(uniform, f32);
+    CHECK(std::ranges::max(wide.elements<float>()) < 1);
+    CHECK(std::ranges::max(wide.elements<float>()) > 0.99);
+    CHECK(compute("y = RandomNormal" + attributes, floats({0}), 22).type() == type);
+  }
+}
+
+TEST_CASE("OneHot gives the type of its values, whatever its indices have") {
+  const std::string values =
+      "v = Constant<value_floats = [0.0, 0.1]>() d = Constant<value_int = 2>() ";
+  CHECK(compute(values + "h = Cast<to = 10>(x) y = OneHot(h, d, v)", floats({1})) ==
+        floats({1, 2}, {0, 0.1F}));
+}
+
 TEST_CASE("Resize by sizes, and Upsample") {
   CHECK(compute(list("s", "2") + "y = Resize<mode = \"linear\">(x, , , s)", counting({4})) ==
         floats({0.5F, 2.5F}));

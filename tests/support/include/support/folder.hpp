@@ -14,6 +14,7 @@ class Folder {
   Folder& operator=(const Folder&) = delete;
   ~Folder();
 
+  const std::filesystem::path& path() const { return path_; }
   /// The full path of `name`.
   std::string operator/(std::string_view name) const { return path_ / name; }
   /// Writes a file, and gives its full path.
