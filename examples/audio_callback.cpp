@@ -35,6 +35,7 @@ class Effect {
     Block input{};
     Block output{};
     bind(input, output);
+    context_.prepare();
   }
   Effect(const Effect&) = delete;
   Effect& operator=(const Effect&) = delete;

@@ -6,12 +6,16 @@
 
 #include <tenon/machine/object_code.hpp>
 #include <tenon/runtime/realtime.hpp>
+#include <tenon/runtime/threads.hpp>
 
 #include "assembler.hpp"
 #include "onednn/onednn.hpp"
 
 namespace tenon::jit {
 
+namespace {
+
+/// The options with their defaults and consequences spelled out.
 CompileOptions settled(CompileOptions options) {
   constexpr int most = 1024;
   if (options.threads < 0 || options.threads > most) {
@@ -20,6 +24,8 @@ CompileOptions settled(CompileOptions options) {
                     "as there are cores",
                     options.threads, most));
   }
+  if (options.cache_limit_bytes < 0)
+    throw InputError(fmt::format("a cache limit of {} is negative", options.cache_limit_bytes));
   if (options.realtime) {
     options.threads = 1;
     options.kernels = Kernels::llvm;
@@ -33,8 +39,18 @@ CompileOptions settled(CompileOptions options) {
   return options;
 }
 
-Compilation::Compilation(Loader load, CompileOptions options, Target target)
-    : load_(std::move(load)), options_(std::move(options)), target_(std::move(target)) {}
+}  // namespace
+
+Compilation::Compilation(Loader load, const CompileOptions& options, Target target)
+    : load_(std::move(load)), options_(settled(options)), target_(std::move(target)) {}
+
+Compilation::Loader Compilation::borrow(const Graph& graph) {
+  return [&graph] { return std::shared_ptr<const Graph>(std::shared_ptr<void>(), &graph); };
+}
+
+void Compilation::with_threads(const std::function<void()>& work) const {
+  runtime::Threads(options_.threads, options_.arena).enter(work);
+}
 
 const Graph& Compilation::given() {
   if (!given_) given_ = std::exchange(load_, {})();

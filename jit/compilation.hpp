@@ -15,17 +15,19 @@
 
 namespace tenon::jit {
 
-/// The options with their defaults and consequences spelled out. Throws InputError for unfit ones.
-CompileOptions settled(CompileOptions options);
-
 /// One graph on its way to a program. Each stage is reached when it is first asked for, so a hit in
 /// the cache skips the rest, and lets go of the stage before it, so few weights are held twice.
 class Compilation {
  public:
   using Loader = std::function<std::shared_ptr<const Graph>()>;
 
-  /// The options must be settled.
-  Compilation(Loader load, CompileOptions options, Target target);
+  static Loader borrow(const Graph& graph);
+
+  /// Throws InputError for unfit options.
+  Compilation(Loader load, const CompileOptions& options, Target target);
+
+  /// Calls `work` among the options' threads. Ask for the stages from there.
+  void with_threads(const std::function<void()>& work) const;
 
   const CompileOptions& options() const { return options_; }
   const Target& target() const { return target_; }

@@ -1,7 +1,6 @@
 #include <tenon/compile.hpp>
 
 #include <tenon/internal/float_mode.hpp>
-#include <tenon/runtime/threads.hpp>
 
 #include "cache/cache.hpp"
 #include "compilation.hpp"
@@ -12,12 +11,12 @@ namespace {
 using jit::Compilation;
 
 Program finish(Compilation& compilation, const jit::SourceInUse* origin, CompileReport* report) {
-  const CompileOptions& options = compilation.options();
   const FloatMode mode;
   runtime::Executable executable;
-  runtime::Threads(options.threads, options.arena).enter([&] {
-    executable = options.cache_folder.empty() ? compilation.assemble()
-                                              : assemble_or_fetch(compilation, origin);
+  compilation.with_threads([&] {
+    executable = compilation.options().cache_folder.empty()
+                     ? compilation.assemble()
+                     : assemble_or_fetch(compilation, origin);
   });
   Program program = compilation.link(std::move(executable));
   if (report) *report = std::move(compilation.report());
@@ -25,14 +24,13 @@ Program finish(Compilation& compilation, const jit::SourceInUse* origin, Compile
 }
 
 Compilation begin(Compilation::Loader load, const CompileOptions& options) {
-  return {std::move(load), jit::settled(options), jit::host_target(options.instruction_set)};
+  return {std::move(load), options, jit::host_target(options.instruction_set)};
 }
 
 }  // namespace
 
 Program compile(const Graph& graph, const CompileOptions& options, CompileReport* report) {
-  Compilation compilation =
-      begin([&] { return std::shared_ptr<const Graph>(std::shared_ptr<void>(), &graph); }, options);
+  Compilation compilation = begin(Compilation::borrow(graph), options);
   return finish(compilation, nullptr, report);
 }
 

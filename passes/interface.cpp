@@ -8,6 +8,37 @@
 #include <tenon/shape_binder.hpp>
 
 namespace tenon {
+namespace {
+
+bool measures(const Node& node) {
+  return node.is<primitive::Measure>();
+}
+
+/// Fixes the sizes that the graph would take from data, where that data follows from constants.
+Graph with_constant_sizes(Graph graph) {
+  while (std::ranges::any_of(graph.nodes(), measures)) {
+    graph = fold_constants(fold_shapes(graph));
+    const auto is_settled = [](const Node& node) {
+      return measures(node) && node.operands[0].constant();
+    };
+    ShapeBinder binder;
+    for (const Node& node : graph.nodes() | std::views::filter(is_settled)) {
+      for (const auto& [symbol, size] :
+           std::views::zip(node.as<primitive::Measure>()->symbols,
+                           node.operands[0].constant()->elements<std::int64_t>()))
+        binder.bind(symbol, size, describe(node));
+    }
+    if (binder.values().empty()) break;
+    const auto rule = [&](Rewriter& rewriter, const Node& node) {
+      if (!is_settled(node)) rewriter.copy(node);
+    };
+    graph =
+        Rewriter::rewrite(graph, rule, {.sizes = {binder.values().begin(), binder.values().end()}});
+  }
+  return graph;
+}
+
+}  // namespace
 
 Graph with_outputs(const Graph& graph, const std::vector<std::string>& names) {
   std::vector<Graph::Output> outputs;
@@ -74,8 +105,8 @@ Graph freeze(const Graph& graph, const std::string& input, std::optional<Tensor>
     rewriter.graph().label({input, constant});
     rewriter.replace(frozen, constant);
   };
-  return Rewriter::rewrite(graph, rule,
-                           {.sizes = {binder.values().begin(), binder.values().end()}});
+  return with_constant_sizes(
+      Rewriter::rewrite(graph, rule, {.sizes = {binder.values().begin(), binder.values().end()}}));
 }
 
 }  // namespace tenon

@@ -86,6 +86,31 @@ std::string ShapeBinder::explain(std::span<const Dim> dims) const {
   return facts.empty() ? "" : fmt::format(" ({})", fmt::join(facts, "; "));
 }
 
+ShapeBinder bind_sizes(std::span<const primitive::Input> inputs,
+                       std::span<const Requirement> requirements, const Bindings& sizes) {
+  ShapeBinder binder;
+  for (const primitive::Input& input : inputs) {
+    for (const Dim& dim : input.type.shape | std::views::filter(&Dim::as_symbol)) {
+      const auto found = sizes.find(*dim.as_symbol());
+      if (found == sizes.end()) throw InputError(fmt::format("the size of '{}' is needed", dim));
+      binder.bind(dim, found->second, "the sizes given");
+    }
+  }
+  for (const std::string& name : std::views::keys(sizes)) {
+    if (!binder.values().contains(name))
+      throw InputError(fmt::format("no input has a dimension named '{}'", name));
+  }
+  binder.check(requirements);
+  return binder;
+}
+
+bool may_agree(const TensorType& left, const TensorType& right) {
+  return left.element == right.element &&
+         std::ranges::equal(left.shape, right.shape, [](const Dim& a, const Dim& b) {
+           return !a.is_static() || !b.is_static() || a == b;
+         });
+}
+
 std::vector<primitive::Input> input_declarations(const Graph& graph) {
   std::vector<primitive::Input> inputs;
   for (const Value input : graph.inputs()) inputs.push_back(*input.node().as<primitive::Input>());

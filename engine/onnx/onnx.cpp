@@ -3,6 +3,7 @@
 
 #include <tenon/internal/float_mode.hpp>
 #include <tenon/internal/onnx_source.hpp>
+#include <tenon/shape_binder.hpp>
 
 #include "call.hpp"
 #include "containers.hpp"
@@ -76,16 +77,12 @@ void check_output(const Declaration& output, const TensorType& actual) {
     for (const std::optional<Dim>& size : *output.shape)
       declared.shape.push_back(size.value_or("?"));
   }
-  const auto may_agree = [](const Dim& left, const Dim& right) {
-    return !left.is_static() || !right.is_static() || left == right;
-  };
-  expect(declared.element == actual.element &&
-             std::ranges::equal(declared.shape, actual.shape, may_agree),
+  expect(may_agree(declared, actual),
          "output '{}' is declared as {}, but the graph computes {}; correct the declaration",
          output.name, declared, actual);
 }
 
-Graph import(const Model& model, const Tensors& examples, bool* has_used_values = nullptr) {
+Graph import(const Model& model, const Tensors& examples, bool* heeds_examples = nullptr) {
   const FloatMode mode;
   expect(model.opset <= newest_opset,
          "the model uses opset {}, but the newest supported is {}; export it for an older one",
@@ -105,7 +102,11 @@ Graph import(const Model& model, const Tensors& examples, bool* has_used_values 
   }
   Scope scope(model, examples, graph);
   const std::vector<Value> outputs = scope.import(model.graph, inputs);
-  if (has_used_values) *has_used_values = scope.has_assumed() && !examples.empty();
+  const auto is_open = [](const Declaration& input) {
+    return !input.type || !input.shape || input.is_sequence || input.is_optional;
+  };
+  if (heeds_examples)
+    *heeds_examples = scope.has_assumed() || std::ranges::any_of(model.graph.inputs, is_open);
   for (const auto& [declared, value] : std::views::zip(model.graph.outputs, outputs)) {
     if (!container_of(value)) check_output(declared, value.type());
     add_output(graph, declared.name, value);
@@ -126,10 +127,10 @@ Graph load_onnx(const std::filesystem::path& path, const Tensors& examples) {
   return load_onnx(path, examples, ignored);
 }
 
-Graph load_onnx(const std::filesystem::path& path, const Tensors& examples, bool& has_used_values) {
+Graph load_onnx(const std::filesystem::path& path, const Tensors& examples, bool& heeds_examples) {
   importer::Model model = importer::read_model(path);
   model.file = absolute(path);
-  return importer::import(model, examples, &has_used_values);
+  return importer::import(model, examples, &heeds_examples);
 }
 
 Graph load_onnx_bytes(std::span<const std::byte> bytes, const Tensors& examples,

@@ -24,10 +24,15 @@ auto names(const std::vector<Declaration>& all) {
   return all | std::views::transform(&Declaration::name);
 }
 
-bool overlap(const TensorView& left, const TensorView& right) {
-  const auto end = [](const TensorView& tensor) { return tensor.data() + tensor.byte_size(); };
+using Bytes = std::span<const std::byte>;
+
+Bytes memory_of(const auto& tensor) {
+  return {tensor.data(), static_cast<std::size_t>(tensor.byte_size())};
+}
+
+bool overlap(Bytes left, Bytes right) {
   return std::max(left.data(), right.data(), std::less()) <
-         std::min(end(left), end(right), std::less());
+         std::min(left.data() + left.size(), right.data() + right.size(), std::less());
 }
 
 /// Gives the frames a stop token for as long as it lives.
@@ -85,7 +90,7 @@ struct Context::State {
     for (const auto& [number, output] : std::views::enumerate(outputs)) {
       const auto check = [&](const auto& declarations, const auto& views) {
         for (const auto& [declaration, other] : std::views::zip(declarations, views)) {
-          if (!output || !other || !overlap(*output, *other)) continue;
+          if (!output || !other || !overlap(memory_of(*output), memory_of(*other))) continue;
           throw InputError(fmt::format("output '{}' overlaps '{}'; give it memory of its own",
                                        block.outputs[number].name, declaration.name));
         }
@@ -95,7 +100,30 @@ struct Context::State {
     }
   }
 
+  /// A run would overwrite, or even free, the memory that the Context works in.
+  void check_not_own(const std::string& name, Bytes memory, std::span<const Place> places) {
+    if (overlap(memory, environment.workspace.arena()))
+      throw InputError(fmt::format("'{}' overlaps the arena; give it memory of its own", name));
+    for (int number = 0; number < std::ssize(block.outputs); ++number) {
+      if (!places.empty() && places[number]) continue;
+      const runtime::Ties::Tie* tie = ties.of_output(number);
+      if (overlap(memory, memory_of(frame.kept_output(number))) ||
+          (tie && overlap(memory, memory_of(tie->latest)))) {
+        throw InputError(fmt::format(
+            "'{}' lies in the Context's own memory for output '{}'; copy that, or use `tie`", name,
+            block.outputs[number].name));
+      }
+    }
+  }
+
   void bind_frame(std::span<const Place> places) {
+    for (int number = 0; number < std::ssize(arranged); ++number) {
+      if (!ties.of_input(number))
+        check_not_own(block.inputs[number].name, memory_of(arranged[number]), places);
+    }
+    for (const auto& [declaration, place] : std::views::zip(block.outputs, places)) {
+      if (place) check_not_own(declaration.name, memory_of(*place), places);
+    }
     // Pieces of the caller's arena cannot grow, so new sizes take all of them anew.
     if (environment.workspace.used() > 0 && !frame.has_sizes_of(no_sizes, arranged)) {
       frame = runtime::Frame(environment, block);
@@ -152,6 +180,30 @@ struct Context::State {
     has_results = true;
   }
 
+  Tensors run_on(const Tensors& given) {
+    is_applied = has_results = false;
+    Tensors with_state;
+    for (const runtime::Ties::Tie& tie : ties.all()) {
+      const std::string& name = block.inputs[tie.input].name;
+      if (given.contains(name)) check_untied(&tie, name);
+      with_state[name] = tie.latest;
+    }
+    if (!with_state.empty()) with_state.insert_range(given);
+    const std::vector<Tensor> tensors =
+        arrange_inputs(block.inputs, with_state.empty() ? given : with_state);
+    arranged.clear();
+    for (const Tensor& tensor : tensors) arranged.push_back(view(tensor));
+    bind_frame({});
+    run_frame(nullptr);
+    Tensors results;
+    for (int number = 0; number < std::ssize(block.outputs); ++number) {
+      const runtime::Ties::Tie* tie = ties.of_output(number);
+      results[block.outputs[number].name] =
+          tie ? tie->latest.clone() : std::exchange(frame.kept_output(number), {});
+    }
+    return results;
+  }
+
   bool is_applied = false;
   bool has_results = false;
   bool flushes_subnormals;
@@ -182,29 +234,16 @@ Context& Context::operator=(Context&& other) noexcept = default;
 Context::~Context() = default;
 
 Tensors Context::run(const Tensors& inputs, const std::stop_token& stop) {
-  State& state = *state_;
-  state.is_applied = state.has_results = false;
-  Tensors with_state;
-  for (const runtime::Ties::Tie& tie : state.ties.all()) {
-    const std::string& name = state.block.inputs[tie.input].name;
-    if (inputs.contains(name)) State::check_untied(&tie, name);
-    with_state[name] = tie.latest;
+  // Either way, a real-time Context gets ready for what is bound again.
+  try {
+    const Stoppable stoppable(state_->environment, stop);
+    Tensors outputs = state_->run_on(inputs);
+    state_->prepare_early();
+    return outputs;
+  } catch (const Error&) {
+    state_->prepare_early();
+    throw;
   }
-  if (!with_state.empty()) with_state.insert_range(inputs);
-  const std::vector<Tensor> tensors =
-      arrange_inputs(state.block.inputs, with_state.empty() ? inputs : with_state);
-  state.arranged.clear();
-  for (const Tensor& tensor : tensors) state.arranged.push_back(view(tensor));
-  state.bind_frame({});
-  const Stoppable stoppable(state.environment, stop);
-  state.run_frame(nullptr);
-  Tensors outputs;
-  for (int number = 0; number < std::ssize(state.block.outputs); ++number) {
-    const runtime::Ties::Tie* tie = state.ties.of_output(number);
-    outputs[state.block.outputs[number].name] =
-        tie ? tie->latest.clone() : std::exchange(state.frame.kept_output(number), {});
-  }
-  return outputs;
 }
 
 void Context::bind(std::string_view name, const TensorView& tensor) {

@@ -10,20 +10,6 @@ namespace tenon {
 
 using namespace runtime;
 
-namespace {
-
-void check_all_given(const Block& block, const Bindings& sizes) {
-  for (const primitive::Input& input : block.inputs) {
-    for (const Dim& dim : input.type.shape) {
-      if (dim.as_symbol() && !sizes.contains(*dim.as_symbol())) {
-        throw InputError(fmt::format("the size of '{}' is needed to plan the memory", dim));
-      }
-    }
-  }
-}
-
-}  // namespace
-
 LoadedProgram::LoadedProgram(Executable compiled, Linkage linked)
     : executable(std::move(compiled)), linkage(std::move(linked)) {
   for_each_block(executable.main, [&](const Block& block) { layouts[&block] = lay_out(block); });
@@ -73,7 +59,7 @@ std::int64_t Program::required_bytes(const Bindings& sizes) const {
         "the bytes are known beforehand only if the program is compiled for real time");
   }
   const Block& block = loaded_->executable.main;
-  check_all_given(block, sizes);
+  bind_sizes(block.inputs, block.requirements, sizes);
   std::vector<TensorView> inputs;
   inputs.reserve(block.inputs.size());
   for (const primitive::Input& input : block.inputs)
@@ -87,7 +73,7 @@ std::int64_t Program::required_bytes(const Bindings& sizes) const {
 
 MemoryDescription Program::memory(const Bindings& sizes) const {
   const Block& block = loaded_->executable.main;
-  check_all_given(block, sizes);
+  bind_sizes(block.inputs, block.requirements, sizes);
   const Layout& layout = loaded_->layouts.at(&block);
   const Segment& segment = layout.segments.front();
   const std::vector<alloc::Request> needs = requests(layout, segment, sizes);

@@ -4,25 +4,20 @@
 
 #include <tenon/internal/float_mode.hpp>
 
-#ifdef __SANITIZE_THREAD__
-#include <sanitizer/tsan_interface.h>
-#endif
+// ThreadSanitizer cannot see how libtbb hands work over. It is told, if the process has it.
+[[gnu::weak]] void sanitizer_release(void* baton) asm("__tsan_release");
+[[gnu::weak]] void sanitizer_acquire(void* baton) asm("__tsan_acquire");
 
 namespace tenon::runtime {
 namespace {
 
-/// ThreadSanitizer cannot see how libtbb hands work over, and must be told.
-#ifdef __SANITIZE_THREAD__
 void give(void* baton) {
-  __tsan_release(baton);
+  if (sanitizer_release) sanitizer_release(baton);
 }
+
 void take(void* baton) {
-  __tsan_acquire(baton);
+  if (sanitizer_acquire) sanitizer_acquire(baton);
 }
-#else
-void give(void*) {}
-void take(void*) {}
-#endif
 
 /// Takes one baton now, and gives another at the end of its scope.
 class Relay {

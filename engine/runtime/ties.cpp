@@ -7,13 +7,6 @@
 namespace tenon::runtime {
 namespace {
 
-bool may_agree(const TensorType& left, const TensorType& right) {
-  return left.element == right.element &&
-         std::ranges::equal(left.shape, right.shape, [](const Dim& a, const Dim& b) {
-           return !a.is_static() || !b.is_static() || a == b;
-         });
-}
-
 Tensor starting_value(const primitive::Input& input) {
   if (input.default_value) return *input.default_value;
   if (is_static(input.type.shape))

@@ -21,6 +21,8 @@ class Workspace {
   std::shared_ptr<std::byte> take(std::int64_t bytes);
   /// Says that nothing that was taken is in use any more.
   void restart() { used_ = 0; }
+  /// The caller's memory, if it has any.
+  std::span<const std::byte> arena() const { return arena_; }
   std::int64_t used() const { return used_; }
 
  private:

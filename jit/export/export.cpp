@@ -7,7 +7,6 @@
 
 #include <tenon/internal/float_mode.hpp>
 #include <tenon/machine/object_code.hpp>
-#include <tenon/runtime/threads.hpp>
 
 #include "codegen/generate.hpp"
 #include "compilation.hpp"
@@ -18,6 +17,7 @@ namespace tenon {
 namespace {
 
 void check_identifier(const std::string& name) {
+  if (name == "tenon") throw InputError("the C interface has a tenon_run; choose another name");
   constexpr std::string_view allowed =
       "0123456789_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
   if (!name.empty() && name.find_first_not_of(allowed) == std::string::npos && name[0] > '9')
@@ -27,44 +27,23 @@ void check_identifier(const std::string& name) {
       name));
 }
 
-/// Checks `sizes` as a run would check its inputs.
-ShapeBinder bind_sizes(const Graph& graph, const Bindings& sizes) {
-  ShapeBinder binder;
-  for (const primitive::Input& input : input_declarations(graph)) {
-    for (const Dim& dim : input.type.shape | std::views::filter(&Dim::as_symbol)) {
-      if (!sizes.contains(*dim.as_symbol()))
-        throw InputError(fmt::format("the size of '{}' is needed to export the model", dim));
-      binder.bind(dim, sizes.at(*dim.as_symbol()), "the sizes to export");
-    }
-  }
-  for (const std::string& name : std::views::keys(sizes)) {
-    if (!binder.values().contains(name))
-      throw InputError(fmt::format("no input has a dimension named '{}'", name));
-  }
-  binder.check(graph.requirements());
-  return binder;
-}
-
 }  // namespace
 
 ExportedModel export_model(const Graph& graph, const ExportOptions& options) {
   check_identifier(options.name);
-  const ShapeBinder sizes = bind_sizes(graph, options.sizes);
+  const ShapeBinder sizes =
+      bind_sizes(input_declarations(graph), graph.requirements(), options.sizes);
   const jit::Target target = options.cpu.empty() || options.cpu == "native"
                                  ? jit::host_target(options.compile.instruction_set)
                                  : jit::named_target(options.cpu);
   CompileOptions realtime = options.compile;
   realtime.realtime = true;
   // The symbols stay until the end, so that each schedule is the one that a Program has.
-  jit::Compilation compilation(
-      [&] { return std::shared_ptr<const Graph>(std::shared_ptr<void>(), &graph); },
-      jit::settled(realtime), target);
+  jit::Compilation compilation(jit::Compilation::borrow(graph), realtime, target);
   std::vector<jit::Function> functions;
   runtime::Executable executable;
   const FloatMode mode;
-  runtime::Threads(1, compilation.options().arena).enter([&] {
-    executable = compilation.assemble(&functions);
-  });
+  compilation.with_threads([&] { executable = compilation.assemble(&functions); });
   sizes.check(executable.main.requirements);
 
   llvm::LLVMContext context;

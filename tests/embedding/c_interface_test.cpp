@@ -112,7 +112,7 @@ TEST_CASE("C gets a status and a message for what is unfit") {
   check_failure(tenon_bind_input(model.context, nullptr, &model.x), TENON_INPUT_ERROR,
                 "'name' is null");
   check_failure(tenon_run(nullptr, nullptr), TENON_INPUT_ERROR, "'context' is null");
-  check_failure(tenon_run(model.context, nullptr), TENON_INPUT_ERROR, "not bound");
+  check_failure(tenon_prepare(model.context), TENON_INPUT_ERROR, "not bound");
 
   const Folder folder;
   TenonGraph* graph = nullptr;

@@ -144,6 +144,19 @@ TEST_CASE("an input that is frozen when the model is loaded is part of the key")
     CHECK(cache.use(model, {{"x", counting({2, 3})}, {"axes", longs({axis})}}) == expected);
 }
 
+TEST_CASE("so is an input that is optional, but no other") {
+  const Cache cache;
+  const std::string plain =
+      cache.folder.write("plain.onnxtxt", model_text("(float x) => (y) { y = Neg(x) }"));
+  const Tensors inputs{{"x", Tensor::scalar(1.0F)}};
+  compile_onnx(plain, {.cache_folder = cache.path});
+  CHECK(cache.use(plain, inputs) == hit);
+  const std::string optional = cache.folder.write(
+      "optional.onnxtxt", model_text("(optional(float) x) => (y) { y = OptionalHasElement(x) }"));
+  CHECK(cache.use(optional, Tensors()) == stored);
+  CHECK(cache.use(optional, inputs) == stored);
+}
+
 TEST_CASE("a damaged entry is a miss, and is replaced") {
   const Cache cache;
   const Graph graph = encoder();

@@ -66,6 +66,7 @@ void check_realtime(const Graph& graph, Tensors inputs) {
     for (Context& context : contexts) {
       context.bind("y", view(ys[0]));
       for (const auto& [name, input] : inputs) context.bind(name, view(input));
+      if (n == 17) context.run(Random(1).inputs(graph, {{"n", 2}}));
       CHECK(offences([&] {
               context.run();
               context.bind("y", view(ys[1]));
@@ -117,6 +118,9 @@ TEST_CASE("the required bytes are exactly enough, and the Context takes no other
   CHECK(run_in(0, bytes) == 0);
   CHECK_THROWS_WITH(run_in(0, bytes - 1), ContainsSubstring("too few"));
   CHECK_THROWS_WITH(run_in(8, bytes - 8), ContainsSubstring("aligned to 64"));
+  x = Tensor::borrow({f32, x.extents(), arena.data(), false});
+  CHECK_THROWS_WITH(run_in(0, bytes), ContainsSubstring("'x' overlaps the arena"));
+  CHECK_THROWS_WITH(program.required_bytes({{"n", 1}, {"m", 1}}), ContainsSubstring("'m'"));
   CHECK_THROWS_WITH(program.required_bytes(), ContainsSubstring("'n'"));
   CHECK_THROWS_WITH(compile(graph).required_bytes({{"n", 1}}), ContainsSubstring("real time"));
 }

@@ -1,4 +1,5 @@
-// `tenon export` and `--cache-dir`, with the files and the processes that they involve.
+// `tenon export`, `--realtime` and `--cache-dir`, with the files and the processes that they
+// involve.
 #include <fmt/format.h>
 
 #include <deque>
@@ -97,6 +98,28 @@ TEST_CASE("export refuses what it cannot do, and writes nothing") {
   refuses(demo_model, "/demo", "i386", "no CPU \"i386\"");
   refuses(write_model(folder, "(float[3] x) => (int64[1, ?] y) { y = NonZero(x) }"), "/m", "native",
           "real time");
+}
+
+TEST_CASE("freezing the inputs that give sizes makes a model fit for real time") {
+  const Folder folder;
+  const std::string model = write_model(folder, R"((float[6] x, int64[2] s, int64[1] e) => (y)
+      <int64[1] zero = {0}> {
+        table = Reshape(x, s)
+        rows = Slice(table, zero, e)
+        y = ReduceSum<keepdims = 0>(rows, e)
+      })");
+  Words words{"run",
+              model,
+              "--realtime",
+              "--output-dir",
+              folder / "out",
+              input_flag(folder, "x", counting({6})),
+              input_flag(folder, "s", longs({-1, 2})),
+              input_flag(folder, "e", longs({-1}))};
+  CHECK_THAT(run_tenon(words).errors, ContainsSubstring("freeze"));
+  words.append_range(Words{"--freeze", "s", "--freeze", "e"});
+  check_success(run_tenon(words));
+  CHECK(load_npy(folder / "out/output_0.npy") == floats({1, 5}));
 }
 
 TEST_CASE("processes that race for one cache all get the right result") {

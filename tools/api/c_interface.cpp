@@ -229,6 +229,10 @@ TenonStatus tenon_reset(TenonContext* context) {
   return attempt([&] { given(context, "context")->context.reset(); });
 }
 
+TenonStatus tenon_prepare(TenonContext* context) {
+  return attempt([&] { given(context, "context")->context.prepare(); });
+}
+
 TenonStatus tenon_run(TenonContext* context, const TenonStop* stop) {
   return attempt([&] {
     Context& inner = given(context, "context")->context;

@@ -1,7 +1,5 @@
 #include <tenon/compile_onnx.hpp>
 
-#include <fmt/format.h>
-
 #include <tenon/internal/files.hpp>
 #include <tenon/internal/onnx_source.hpp>
 
@@ -20,8 +18,6 @@ Program compile_onnx(const std::filesystem::path& path, const CompileOptions& op
   };
   GraphSource source{.settings = has_extension(path, ".onnxtxt") ? "text" : "binary", .load = load};
   if (!options.cache_folder.empty()) source.files = onnx_files(path);
-  for (const auto& [name, tensor] : examples)
-    source.settings += fmt::format(" {:?} {} {}", name, tensor.type(), tensor.rank());
   return compile(source, options, report);
 }
 

@@ -258,9 +258,11 @@ void note_realtime(const CompileOptions& options, tools::Notes& notes) {
 void check_engine(const Arguments& arguments) {
   if (arguments.model.engine == Engine::jit) return;
   if (arguments.command == Command::inspect || arguments.command == Command::compare ||
-      arguments.command == Command::export_ || arguments.bench.profile) {
+      arguments.command == Command::export_ || arguments.model.compile.realtime ||
+      arguments.bench.profile) {
     throw InputError(
-        "inspect, compare, export, --profile and --html need compiled code; leave out --engine");
+        "inspect, compare, export, --realtime, --profile and --html need compiled code; leave out "
+        "--engine");
   }
 }
 
@@ -333,6 +335,8 @@ std::optional<Arguments> parse_arguments(int count, const char* const* words, to
   if (arguments.model.compile.realtime) note_realtime(arguments.model.compile, notes);
   arguments.bench.profile = arguments.bench.profile || arguments.html_file;
   check_engine(arguments);
+  if (arguments.command == Command::export_ && !arguments.model.compile.cache_folder.empty())
+    notes.add("export does not use the cache");
   return arguments;
 }
 

@@ -21,7 +21,8 @@ void keep_all(Graph& graph);
 Graph with_sizes(const Graph& graph, const Bindings& sizes);
 
 /// The graph with a constant in the place of an input: `value`, or else the input's default. The
-/// symbols in its shape become fixed. Throws InputError if there is no such input, or no fit value.
+/// symbols in its shape become fixed, and so do the sizes that its elements decide. Throws
+/// InputError if there is no such input, or no fit value.
 Graph freeze(const Graph& graph, const std::string& input, std::optional<Tensor> value = {});
 
 }  // namespace tenon

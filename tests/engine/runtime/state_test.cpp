@@ -81,6 +81,20 @@ TEST_CASE("state may grow, but not in real time") {
   CHECK_THROWS_WITH(make(true).run(), ContainsSubstring("'past' goes from f32[0] to f32[1]"));
 }
 
+TEST_CASE("an output that the Context keeps cannot be fed back but by a tie") {
+  Context context(accumulator());
+  const std::int64_t index = 0;
+  const Tensor start = floats({1, 2});
+  context.bind("index", view(&index, {}));
+  context.bind("old", view(start));
+  context.run();
+  const TensorView total = context.output("total");
+  context.bind("old", total);
+  CHECK_THROWS_WITH(context.run(), ContainsSubstring("use `tie`"));
+  CHECK_THROWS_WITH(context.run({{"index", Tensor::scalar(index)}, {"old", Tensor::borrow(total)}}),
+                    ContainsSubstring("use `tie`"));
+}
+
 TEST_CASE("a tie that cannot work is refused") {
   Context context(accumulator("n"));
   CHECK_THROWS_WITH(context.tie("total", "old"), ContainsSubstring("initial value"));

@@ -42,6 +42,14 @@ class ShapeBinder {
   std::map<std::string, std::string, std::less<>> sources_;
 };
 
+/// Gives the inputs' symbols these values. Throws InputError for one that is missing, unknown or
+/// out of range, or if a requirement fails.
+ShapeBinder bind_sizes(std::span<const primitive::Input> inputs,
+                       std::span<const Requirement> requirements, const Bindings& sizes);
+
+/// Whether the types could be equal, for some values of their symbols.
+bool may_agree(const TensorType& left, const TensorType& right);
+
 /// The attributes of the graph's inputs, in order.
 std::vector<primitive::Input> input_declarations(const Graph& graph);
 

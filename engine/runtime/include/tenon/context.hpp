@@ -22,7 +22,7 @@ class Context {
   explicit Context(const Program& program);
   /// For a real-time program: works in the caller's memory, which must be aligned to 64 bytes and
   /// have `Program::required_bytes` for all sizes that are bound. State, and outputs that are not
-  /// bound, lie elsewhere.
+  /// bound, lie elsewhere, and so must all that is bound.
   Context(const Program& program, std::span<std::byte> arena);
   Context(Context&& other) noexcept;
   Context& operator=(Context&& other) noexcept;
@@ -43,6 +43,7 @@ class Context {
   void bind_output(std::string_view name, const TensorView& tensor);
 
   /// Checks what is bound and lays out the memory for it, as the next `run()` otherwise would.
+  /// End a real-time set-up with this, so that any error comes before the first run.
   void prepare();
 
   /// The zero-copy call: runs on what is bound. New shapes lay out the arena again; after that,
@@ -55,8 +56,8 @@ class Context {
     run_until(stop);
   }
 
-  /// An output of the last zero-copy run, valid until the next. This is how to read one that was
-  /// not bound, such as one whose size depends on the data.
+  /// An output of the last zero-copy run, valid until the next call of another method. This is how
+  /// to read one that was not bound, such as one whose size depends on the data.
   TensorView output(std::string_view name) const;
 
   /// Makes state of the pair: each run's `output` is the next run's `input`, with no copy. Neither

@@ -97,10 +97,14 @@ TenonStatus tenon_tie(TenonContext* context, const char* output, const char* inp
                       const DLTensor* initial);
 TenonStatus tenon_reset(TenonContext* context);
 
+/* Checks what is bound, so that an error in a real-time set-up does not wait for the first run. */
+TenonStatus tenon_prepare(TenonContext* context);
+
 /* `stop` may be NULL. */
 TenonStatus tenon_run(TenonContext* context, const TenonStop* stop);
 
-/* Describes an output of the last run, bound or not. It is valid until the next run. */
+/* Describes an output of the last run, bound or not. It is valid until the context is next
+ * run, bound, tied, prepared or reset. */
 TenonStatus tenon_output(TenonContext* context, const char* name, DLTensor* tensor);
 
 /* Cancelling */

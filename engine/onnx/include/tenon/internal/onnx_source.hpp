@@ -9,8 +9,7 @@ namespace tenon {
 /// `load_onnx` to say what is wrong with a model.
 std::vector<std::filesystem::path> onnx_files(const std::filesystem::path& path);
 
-/// As `load_onnx`, and tells whether more of the examples has mattered than their names, element
-/// types and ranks.
-Graph load_onnx(const std::filesystem::path& path, const Tensors& examples, bool& has_used_values);
+/// As `load_onnx`, and tells whether other examples could have given another graph.
+Graph load_onnx(const std::filesystem::path& path, const Tensors& examples, bool& heeds_examples);
 
 }  // namespace tenon

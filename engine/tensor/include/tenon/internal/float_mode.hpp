@@ -18,7 +18,7 @@ class FloatMode {
     fegetmode(&previous_);
     fesetmode(FE_DFL_MODE);
 #ifdef __x86_64__
-    __builtin_ia32_ldmxcsr(wanted);
+    __builtin_ia32_ldmxcsr(wanted | (__builtin_ia32_stmxcsr() & flags));
 #endif
   }
   FloatMode(const FloatMode&) = delete;
