@@ -77,7 +77,7 @@ void fork_and_join(int count, const std::function<void(int)>& work) {
 
 Jobs::Jobs() : context_(Context::isolated, with_callers_mode) {}
 
-Jobs::~Jobs() {
+Jobs::~Jobs() noexcept {
   group_.cancel();
   try {
     wait();

@@ -141,7 +141,8 @@ void CacheFolder::shrink_to(std::int64_t bytes) const {
   }
   std::ranges::sort(entries, std::greater(), &Entry::last_use);
   for (const Entry& entry : entries) {
-    if ((bytes -= entry.size) < 0) remove(entry.path, error);
+    bytes -= entry.size;
+    if (bytes < 0) remove(entry.path, error);
   }
 }
 

@@ -33,7 +33,7 @@ struct Handles {
   }
 
   Tensor output(const char* name) const {
-    DLTensor tensor{};
+    DLTensor tensor = x;
     REQUIRE(tenon_output(context, name, &tensor) == TENON_OK);
     CHECK(tensor.strides[0] == (tensor.ndim == 2 ? 2 : 1));
     return Tensor::borrow({f32, std::span(tensor.shape, tensor.ndim), tensor.data, false}).clone();

@@ -73,11 +73,14 @@ TEST_CASE("state may grow, but not in real time") {
     return context;
   };
   Context context = make(false);
-  for (x = 1; x <= 3; ++x) context.run();
+  for (const float next : {1, 2, 3}) {
+    x = next;
+    context.run();
+  }
   CHECK(copy_of(context.output("present")) == floats({1, 2, 3}));
   context.reset();
   context.run();
-  CHECK(copy_of(context.output("present")) == floats({4}));
+  CHECK(copy_of(context.output("present")) == floats({3}));
   CHECK_THROWS_WITH(make(true).run(), ContainsSubstring("'past' goes from f32[0] to f32[1]"));
 }
 

@@ -53,6 +53,7 @@ TEST_CASE("threads compile one graph, and run one program, at the same time") {
   }
   std::vector<std::string> faults(4);
   std::vector<std::jthread> threads;
+  threads.reserve(faults.size());
   for (std::string& fault : faults) {
     threads.emplace_back([&, first = threads.size()] {
       std::array contexts{Context(shared), Context(compile(graph, options))};

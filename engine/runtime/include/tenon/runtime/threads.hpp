@@ -37,7 +37,7 @@ class Jobs {
   Jobs();
   Jobs(const Jobs&) = delete;
   Jobs& operator=(const Jobs&) = delete;
-  ~Jobs();
+  ~Jobs() noexcept;
 
   void add(std::function<void()> job);
   /// Helps until all are done. Throws what the first to fail has thrown.
