@@ -290,7 +290,13 @@ class StageEmitter {
     const auto input = [&](int number) {
       return widened(tile_.value(reduction.operands[number], position));
     };
-    if (stage_->ordered && folds_lanes()) return scan_lanes(reduction, input(0), variable);
+    llvm::Value* live = folds_lanes() ? tile_.live_lanes(position) : nullptr;
+    if (stage_->ordered && folds_lanes()) {
+      // The lanes past the end of one row must not reach the carry into the next.
+      return scan_lanes(
+          reduction, live ? builder_->CreateSelect(live, input(0), neutral(reduction)) : input(0),
+          variable);
+    }
     llvm::Value* after = nullptr;
     if (reduction.multiplies_bytes) {
       after = emit_byte_products(*builder_, emission_->target, input(0), input(1), before);
@@ -303,9 +309,7 @@ class StageEmitter {
               : apply(ScalarOperation::multiply, reduction.type, input(0), input(1));
       after = apply(combiner(reduction.reduction), reduction.type, before, term);
     }
-    if (llvm::Value* live = folds_lanes() ? tile_.live_lanes(position) : nullptr) {
-      after = builder_->CreateSelect(live, after, before);
-    }
+    if (live) after = builder_->CreateSelect(live, after, before);
     builder_->CreateStore(after, variable);
     return after;
   }

@@ -152,7 +152,10 @@ class Chooser {
     const bool scatters = stage_->ordered && reductions_ == 0;
     const int count = scatters ? static_cast<int>(stage_->parallel.size()) : stage_->axis_count();
     for (int number = 0; number < count; ++number) {
-      if (stage_->axis(number).goes_singly()) continue;
+      // A scan's lanes must be neighbours in its order.
+      const bool skips =
+          stage_->ordered && has(stage_->reduced_set(), number) && number + 1 < count;
+      if (stage_->axis(number).goes_singly() || skips) continue;
       const double candidate = total_cost(number);
       if (candidate <= least) std::tie(least, vector_) = std::pair(candidate, number);
     }

@@ -106,4 +106,14 @@ TEST_CASE("a last vector of one narrowed element writes only that") {
   }
 }
 
+TEST_CASE("a scan keeps its order along an axis that is made of several") {
+  for (const Extents& extents : {Extents{67, 3}, {3, 67}, {2, 64}, {5, 21, 19}}) {
+    Graph graph;
+    const Value x = flatten(transpose(graph.input("x", i32, to_shape(extents)))) + 100;
+    graph.output("sum", cumulative_sum(x, 0));
+    graph.output("least", scan(x, Reduction::minimum, 0));
+    checked(graph);
+  }
+}
+
 }  // namespace tenon::test

@@ -7,6 +7,7 @@
 
 #include <support/closeness.hpp>
 #include <support/folder.hpp>
+#include <support/random.hpp>
 #include <tenon/interpreter/stepwise.hpp>
 #include <tenon/machine/object_code.hpp>
 #include <tenon/rewriter.hpp>
@@ -76,8 +77,37 @@ TEST_CASE("compiled code matches the interpreter exactly on random graphs, withi
 }
 
 TEST_CASE("random graphs that have shown a fault still pass") {
-  // A strided load whose mask is partly constant read past its buffer.
-  for (const std::uint64_t seed : {10575}) CHECK_NOTHROW(check_compiled(seed, random_case(seed)));
+  // A strided load whose mask is partly constant read past its buffer. A scan carried lanes
+  // from beyond the end of a row.
+  for (const std::uint64_t seed : {10575, 18008})
+    CHECK_NOTHROW(check_compiled(seed, random_case(seed)));
+}
+
+// Such an axis becomes several loops, which the generator above reaches too seldom.
+TEST_CASE("each operation works along an axis that is made of several") {
+  for (const std::uint64_t seed : chosen_seeds(25)) {
+    CAPTURE(seed);
+    Random random(seed);
+    Graph graph;
+    const auto joined = [&](const char* name, const Shape& shape, ElementType type) {
+      return reshape(transpose(graph.input(name, type, shape)), {shape[2], -1});
+    };
+    const Shape shape{random.integer(2, 40), random.integer(2, 40), random.integer(1, 3)};
+    const Value x = joined("x", shape, random.pick(std::array{i32, u8, i64})) + 20;
+    const Value places = abs(joined("places", shape, i64)) & 3;
+    const Reduction reduction =
+        random.pick(std::array{Reduction::sum, Reduction::minimum, Reduction::maximum});
+    graph.output("scan", scan(x, reduction, 1));
+    graph.output("reduce", reduce(x, reduction, {1}));
+    graph.output("argmax", argmax(x, 1));
+    graph.output("window", reduce(windows(pad_along(x, 1, 1, 2), 1, 3, 2), reduction, {2}));
+    graph.output("gather", gather_elements(x, places, 1));
+    graph.output("scatter", scatter_elements(x, places, flip(x, 1), 1));
+    graph.output("product", matmul(x, transpose(x)));
+    const Tensors inputs = random.inputs(graph);
+    const RandomCase each{std::move(graph), {inputs}};
+    CHECK_NOTHROW(check_compiled(seed, each));
+  }
 }
 
 TEST_CASE("a comparison finds no step of a random graph at fault") {
