@@ -23,6 +23,8 @@ target_link_options(tenon PRIVATE
   LINKER:-Bsymbolic  # Or it would hold on to a plug-in whose copy of a type it has bound to.
   LINKER:-z,now  # A real-time run must not enter the dynamic linker.
   LINKER:-z,nodelete)  # TBB's threads may outlive a plug-in that has loaded it.
+# GNU ld would look for the library's own dependencies, and under a sysroot not find them.
+target_link_options(tenon INTERFACE $<BUILD_INTERFACE:LINKER:--allow-shlib-undefined>)
 set_target_properties(tenon PROPERTIES
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map
   VERSION ${PROJECT_VERSION}
