@@ -73,7 +73,14 @@ std::int64_t Program::required_bytes(const Bindings& sizes) const {
 
 MemoryDescription Program::memory(const Bindings& sizes) const {
   const Block& block = loaded_->executable.main;
-  bind_sizes(block.inputs, block.requirements, sizes);
+  Bindings own = sizes;
+  std::erase_if(own, [&](const auto& size) {
+    return std::ranges::none_of(block.inputs, [&](const primitive::Input& input) {
+      return std::ranges::contains(input.type.shape, size.first,
+                                   [](const Dim& dim) { return format_as(dim); });
+    });
+  });
+  bind_sizes(block.inputs, block.requirements, own);
   const Layout& layout = loaded_->layouts.at(&block);
   const Segment& segment = layout.segments.front();
   const std::vector<alloc::Request> needs = requests(layout, segment, sizes);
