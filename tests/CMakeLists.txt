@@ -55,6 +55,7 @@ add_subdirectory(embedding/guest)
 
 set(check_package ${CMAKE_CURRENT_SOURCE_DIR}/package/check.sh)
 add_test(NAME package/archive COMMAND ${check_package} archive ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
+set_tests_properties(package/archive PROPERTIES ENVIRONMENT READELF=${CMAKE_READELF})
 # It builds Tenon once more, so it runs only under `-C long`.
 add_test(NAME package/fetch COMMAND ${check_package} fetch ${PROJECT_SOURCE_DIR} CONFIGURATIONS long)
 

@@ -39,7 +39,8 @@ tar --extract --file tenon-*.tar.gz --directory moved --strip-components 1
 package=$work/moved
 for file in "$3/bin/tenon" "$package"/bin/tenon "$package"/lib*/libtenon.so; do
   # An empty entry in a search path would load libraries from the current folder.
-  [[ $(readelf --dynamic "$file" | grep PATH) != *@('[:'|::|:']')* ]]
+  paths=$("${READELF:-readelf}" --dynamic "$file" | grep PATH)
+  [[ $paths != *@('[:'|::|:']')* ]]
 done
 expect probabilities "$package/bin/tenon" run $model
 # All that it loads comes from the package, but for the C library.
